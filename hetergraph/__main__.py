@@ -1,0 +1,3 @@
+from hetergraph.app.cli import main
+
+main()

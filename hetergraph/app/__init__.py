@@ -1,0 +1,1 @@
+"""The hetergraph command."""

@@ -1,0 +1,39 @@
+"""The command's entry point. Commands import torch and the like only when they run."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from hetergraph.app import drawing, logs, replies, structure, training
+from hetergraph.errors import InputError
+from hetergraph.progress import stderr
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (replies, structure, drawing, logs, training):
+    app.add_typer(module.commands)
+
+
+def show_version(asked: bool) -> None:
+    if asked:
+        print(version("hetergraph"))
+        raise typer.Exit
+
+
+@app.callback()
+def hetergraph(
+    _: Annotated[bool, typer.Option("--version", callback=show_version, help="Print the version.")] = False,
+) -> None:
+    """Read group chats, find who answers whom, write the next reply, and draw the conversation."""
+
+
+def main() -> None:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app()
+    except (InputError, OSError) as error:
+        stderr.print(f"hetergraph: {error}")
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""The conversation as a graph: three node types and six relations."""

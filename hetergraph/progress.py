@@ -1,0 +1,17 @@
+"""Progress and notes, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import Progress
+
+stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Show a bar while a terminal is watching. Yields the function that advances it."""
+    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda amount: bar.advance(task, amount)

@@ -1,0 +1,1 @@
+"""Corpus readers, Lightning modules, recipes and metrics."""
