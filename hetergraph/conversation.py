@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Link = Literal["stated", "thread", "inferred"]
 
+REACH = 1200  # nothing that the engine infers or writes depends on a message further back than this
+
 
 class Utterance(msgspec.Struct, frozen=True, gc=False):
     """One message. `docs/formats.md` describes each field."""
