@@ -1,0 +1,110 @@
+"""The files of an export, whether it is one file, a folder or a zip."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path, PurePath
+from typing import IO
+
+from ftfy import guess_bytes
+
+from hetergraph.errors import InputError
+
+MAX_UNPACKED = 4 << 30  # bytes of text that one zip may hold
+TEXT_SUFFIXES = {"", ".csv", ".json", ".jsonl", ".log", ".ndjson", ".tsv", ".txt", ".weechatlog"}
+HEAD = 1 << 16
+UTF8_NAME = 0x800  # the zip flag that marks a member's name as UTF-8
+
+
+@dataclass(frozen=True)
+class File:
+    """One file of an export."""
+
+    path: PurePath  # a zip counts as a folder
+    open: Callable[[], IO[bytes]]
+    neighbours: dict[PurePath, "File"]  # every file of the same export
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
+
+    @contextmanager
+    def stream(self, newline: str = "\n") -> Iterator[IO[str]]:
+        """The text, with bytes that are not Unicode kept as surrogate escapes."""
+        try:
+            with self.open() as raw:
+                encoding = json.detect_encoding(raw.read(4))
+                raw.seek(0)
+                yield io.TextIOWrapper(raw, encoding, "surrogateescape", newline)
+        except (OSError, EOFError, UnicodeError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise self.error(f"it cannot be read ({error}). Check that it is whole, and yours to read.") from error
+
+    def lines(self, newline: str = "\n") -> Iterator[str]:
+        """Each line with its ending. Lines are decoded one by one, because old logs mix encodings."""
+        with self.stream(newline) as stream:
+            for line in stream:
+                yield line if line.isascii() else guess_bytes(line.encode(errors="surrogateescape"))[0]
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, to recognise the format by."""
+        with self.stream() as stream:
+            return stream.read(HEAD)
+
+    def has_keys(self, *keys: str) -> bool:
+        """Whether the file is JSON that uses all these keys near its start."""
+        is_json = re.match(r'\s*(\[\s*)?\{\s*"', self.head) is not None
+        return is_json and all(re.search(rf'[{{,]\s*"{re.escape(key)}"\s*:', self.head) for key in keys)
+
+
+@contextmanager
+def unpacked(source: Path) -> Iterator[list[File]]:
+    """The files that could hold messages, in order of name."""
+    files: dict[PurePath, File] = {}
+    if not source.exists():
+        raise InputError(f"{source} does not exist. Give the path of a chat export: a file, a zip or a folder.")
+    if source.is_dir():
+        for path in sorted(source.rglob("*")):
+            if _wanted(path.relative_to(source)) and path.is_file():
+                files[path] = File(path, partial(path.open, "rb"), files)
+    elif not source.is_file():  # a pipe can be read only once
+        files[source] = File(source, partial(io.BytesIO, source.read_bytes()), files)
+    elif source.suffix.lower() == ".zip" or zipfile.is_zipfile(source):
+        with _archive(source) as archive:
+            for name, member in _members(archive, source):
+                files[source / name] = File(source / name, partial(archive.open, member), files)
+            yield list(files.values())
+        return
+    else:
+        files[source] = File(source, partial(source.open, "rb"), files)
+    yield list(files.values())
+
+
+def _wanted(path: PurePath) -> bool:
+    hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+    return not hidden and path.suffix.lower() in TEXT_SUFFIXES
+
+
+def _archive(source: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(source)
+    except (zipfile.BadZipFile, OSError) as error:
+        raise InputError(f"{source}: the zip is cut off or damaged ({error}). Download it again.") from error
+
+
+def _members(archive: zipfile.ZipFile, source: Path) -> list[tuple[str, zipfile.ZipInfo]]:
+    named = {_name(member).lstrip("/"): member for member in archive.infolist() if not member.is_dir()}
+    members = [(name, named[name]) for name in sorted(named) if _wanted(PurePath(name))]
+    if sum(member.file_size for _, member in members) > MAX_UNPACKED:
+        raise InputError(f"{source} holds more than {MAX_UNPACKED >> 30} GiB of text. Unpack it and read the folder.")
+    return members
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Slack writes names in UTF-8 without saying so, and `zipfile` then shows them as code page 437."""
+    return member.filename if member.flag_bits & UTF8_NAME else guess_bytes(member.filename.encode("cp437"))[0]
