@@ -3,12 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar, cast
 
 import typer
 
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError, unknown
+from hetergraph.store import is_store, open_store, reading
+from hetergraph.store.protocol import Head, Store
+
+if TYPE_CHECKING:
+    from hetergraph.connectors.drafts import DateOrder
+
+AnyRoom = TypeVar("AnyRoom", Room, Head)
+
+LISTED = 30  # rooms named in an error
 
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A chat export (file, zip or folder) or a store.")
@@ -39,25 +48,70 @@ class Origin:
     date_order: str | None = None
     columns: list[str] | None = None
 
-    def rooms(self) -> list[Room]:
-        """Every room, or the one named."""
-        from hetergraph.connectors import read
-
-        columns = dict(pair.partition("=")[::2] for pair in self.columns or ())
-        rooms = read(self.source, format=self.format, date_order=self.date_order, columns=columns or None)
-        named = [room for room in rooms if self.room in (None, room.name)]
-        if self.room is not None and not named:
-            raise unknown("room", self.room, (room.name for room in rooms))
-        return named
+    def rooms(self, *, inferred: bool = True) -> list[Room]:
+        """Every room, or the one named. `inferred=False` leaves out the links that ingesting added to a store."""
+        if not is_store(self.source):
+            return self.named(self.exports([self.source]))
+        with open_store(self.source) as store, store.transaction():
+            return [reading.whole(store, head, inferred=inferred) for head in self.heads(store)]
 
     def one(self) -> Room:
         """The only room, or the one named."""
-        rooms = self.rooms()
-        if len(rooms) != 1:
-            raise InputError(f"Choose a room with --room: {', '.join(room.name for room in rooms)}.")
-        return rooms[0]
+        if not is_store(self.source):
+            return self.only(self.rooms())
+        with open_store(self.source) as store, store.transaction():
+            return reading.whole(store, self.only(self.heads(store)))
 
     def window(self, at: str | None = None, reply_to: str | None = None, people: Sequence[str] = ()) -> Room:
         """At least what a reply just after `at` depends on, and nothing later."""
-        room = self.one()
-        return room if at is None else room.until(at)
+        if is_store(self.source):
+            with open_store(self.source) as store, store.transaction():
+                return reading.window(store, self.only(self.heads(store)), at, reply_to, people)
+        room = self.one() if at is None else self.one().until(at)
+        if reply_to is not None:
+            room.index(reply_to)
+        return room
+
+    def exports(self, paths: Sequence[str]) -> list[Room]:
+        """The rooms of these exports, read together and with this origin's options."""
+        from hetergraph.connectors import read_all
+
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"--date-order is dmy or mdy, not {self.date_order!r}.")
+        columns = dict(map(_column, self.columns or ()))
+        return read_all(
+            paths, format=self.format, date_order=cast("DateOrder | None", self.date_order), columns=columns
+        )
+
+    def heads(self, store: Store) -> list[Head]:
+        """The store's rooms that have messages, or the one named."""
+        return self.named([head for head in store.heads() if store.span(head.name)])
+
+    def named(self, rooms: list[AnyRoom]) -> list[AnyRoom]:
+        """The room that `--room` gives by its name, its key, or its name in another case; without it, all."""
+        if self.room is None:
+            return rooms
+        found = (
+            [room for room in rooms if room.name == self.room]
+            or [room for room in rooms if room.key == self.room]
+            or [room for room in rooms if room.name.casefold() == self.room.casefold()]
+        )
+        if len(found) != 1:
+            raise unknown("room", self.room, (room.name for room in rooms))
+        return found
+
+    def only(self, rooms: list[AnyRoom]) -> AnyRoom:
+        if not rooms:
+            raise InputError(f"{self.source} holds no messages. Add some with `hetergraph ingest`.")
+        if len(rooms) > 1:
+            names = ", ".join(repr(room.name) for room in rooms[:LISTED])
+            rest = " and more, which `hetergraph rooms` lists" if len(rooms) > LISTED else ""
+            raise InputError(f"{self.source} has {len(rooms):,} rooms. Choose one with --room: {names}{rest}.")
+        return rooms[0]
+
+
+def _column(pair: str) -> tuple[str, str]:
+    field, _, name = pair.partition("=")
+    if not (field and name):
+        raise InputError(f"--column takes FIELD=NAME, such as text=body, not {pair!r}.")
+    return field, name

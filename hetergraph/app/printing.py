@@ -1,0 +1,20 @@
+"""Wording for the terminal."""
+
+import re
+
+from hetergraph.progress import stderr
+
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    """One line of users' text, with the characters that would steer a terminal spelt out."""
+    return CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def note(text: str) -> None:
+    stderr.print(plain(text))
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

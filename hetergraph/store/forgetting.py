@@ -1,0 +1,69 @@
+"""Deleting a person's messages, and keeping them out when the same logs are ingested again."""
+
+from collections.abc import Container
+from functools import lru_cache
+from hashlib import sha256
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from hetergraph.conversation import Room, Utterance
+from hetergraph.store.entries import Correction, Entry, orphaned
+from hetergraph.store.links import save
+from hetergraph.store.protocol import Head, Store, batches
+
+
+def forget_person(store: Store, head: Head, speaker_id: str) -> int:
+    """Delete their messages and every link to them, and return how many there were. `Store.scrub` must follow."""
+    aliases = store.aliases(head.name)
+    names = {alias.name for alias in aliases if alias.speaker_id == speaker_id}
+    namesakes = {part for alias in aliases if alias.speaker_id != speaker_id for part in alias}
+    forgotten = head.forgotten | {_digest(name) for name in {speaker_id} | (names - namesakes)}
+    store.put_head(head._replace(forgotten=forgotten))
+    gone: set[str] = set()
+    for batch in batches(store.span(head.name)):
+        kept, removed = [], []
+        for entry in store.read(head.name, batch):
+            if entry.utterance.speaker_id == speaker_id:
+                gone.add(entry.utterance.id)
+                removed.append(entry.utterance.id)
+            elif (rest := replace(_cleared(entry, gone, forgotten), position=entry.position - len(gone))) != entry:
+                kept.append(rest)
+        store.remove(head.name, removed)
+        save(store, head.name, kept)
+    return len(gone)
+
+
+def without_forgotten(room: Room, forgotten: frozenset[str]) -> Room:
+    """An export as if the forgotten people had never been in it."""
+    if not forgotten:
+        return room
+    gone = {said.id for said in room if _digest(said.speaker_id) in forgotten}
+    return room.holding(_without(said, gone, forgotten) for said in room if said.id not in gone)
+
+
+@lru_cache(maxsize=4096)
+def _digest(name: str) -> str:
+    return sha256(name.encode()).hexdigest()
+
+
+def _without(said: Utterance, gone: Container[str], forgotten: frozenset[str]) -> Utterance:
+    said = replace(said, addressees=_remaining(said.addressees, forgotten))
+    return orphaned(said) if said.reply_to in gone else said
+
+
+def _remaining(names: tuple[str, ...], forgotten: frozenset[str]) -> tuple[str, ...]:
+    return tuple(name for name in names if _digest(name) not in forgotten)
+
+
+def _cleared(entry: Entry, gone: Container[str], forgotten: frozenset[str]) -> Entry:
+    """The entry with no link to what is gone. If it had one, it is left for the engine to link afresh."""
+    logged = _without(entry.as_logged(), gone, forgotten)
+    if logged == entry.as_logged() and _without(entry.utterance, gone, forgotten) == entry.utterance:
+        return entry
+    if (correction := entry.correction) is not None:
+        correction = Correction(
+            UNSET if correction.reply_to in gone else correction.reply_to,
+            correction.addressees and _remaining(correction.addressees, forgotten),
+        )
+    return entry.restated(logged, correction)

@@ -1,0 +1,92 @@
+"""Changing the links of stored messages, by inference or by hand, and keeping their threads right."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from hetergraph.conversation import REACH, Room, Utterance
+from hetergraph.errors import InputError
+from hetergraph.store.entries import Correction, Entry, orphaned
+from hetergraph.store.protocol import Head, Store, by_id
+from hetergraph.store.reading import as_room, platform_threads
+
+Linker = Callable[[Room, int], Room]  # as `Engine.link`: links the messages from a position on
+
+STRIDE = 10_000  # messages linked at a time, and the most work that a kill can lose
+
+
+def link(
+    store: Store, head: Head, linker: Linker, advance: Callable[[float], None] = lambda _: None, stride: int = STRIDE
+) -> None:
+    """Link the messages that the engine has not been over. Holds no transaction while the engine runs."""
+    with store.transaction():
+        done = store.span(head.name).start
+    while True:
+        with store.transaction():
+            if (start := store.first_unlinked(head.name, done)) is None:
+                return
+            context, entries = _stretch(store, head.name, range(start, start + stride))
+        earlier = as_room(head, context)
+        room = linker(earlier.holding([*earlier, *as_room(head, entries)]), len(earlier))
+        with store.transaction(write=True):
+            _keep(store, head.name, entries, room.utterances[len(earlier) :])
+        advance(start + len(entries) - done)
+        done = start + len(entries)
+
+
+def correct(store: Store, room: str, entry: Entry, correction: Correction | None) -> None:
+    """Add to what the user has said of a message, or with no correction, take all of it back."""
+    if correction is not None:
+        parent = correction.reply_to
+        if isinstance(parent, str) and by_id(store, room, [parent]).get(parent, entry).position >= entry.position:
+            raise InputError(f"{parent!r} does not come before {entry.utterance.id!r}. Name an earlier message.")
+        correction = (entry.correction or Correction()).then(correction)
+    save(store, room, [entry.restated(entry.as_logged(), correction)])
+
+
+def save(store: Store, room: str, entries: Sequence[Entry]) -> None:
+    """Write entries, given in order, with the threads that their links imply; then those of their descendants."""
+    while entries:
+        ids = {entry.utterance.id for entry in entries}
+        parents = {parent for entry in entries if (parent := _parent(entry.utterance)) is not None}
+        known, moved = by_id(store, room, parents - ids), []
+        for entry in entries:
+            settled = known[entry.utterance.id] = _settled(entry, known)
+            if settled.utterance.thread != entry.utterance.thread:
+                moved.append(entry.utterance.id)
+        store.put(room, [known[entry.utterance.id] for entry in entries])
+        entries = [entry for entry in store.where(room, "reply_to", moved) if entry.utterance.id not in ids]
+
+
+def _parent(said: Utterance) -> str | None:
+    return said.root if said.link is None and said.reply_to is None else said.reply_to
+
+
+def _settled(entry: Entry, known: dict[str, Entry]) -> Entry:
+    """The entry in its parent's thread. A parent must be stored earlier; a `root` may come from another log."""
+    said = entry.utterance
+    parent = None if (wanted := _parent(said)) is None else known.get(wanted)
+    if parent is None or parent.position >= entry.position:
+        said, thread = said if said.reply_to is None else orphaned(said), said.id
+    else:
+        said = replace(said, reply_to=wanted, link="thread") if said.reply_to is None else said
+        thread = parent.utterance.thread or parent.utterance.id
+    if said is entry.utterance and said.thread == thread:
+        return entry
+    return replace(entry, utterance=replace(said, thread=thread))
+
+
+def _stretch(store: Store, room: str, span: range) -> tuple[list[Entry], list[Entry]]:
+    """The context that a stretch needs, and its entries up to the last unlinked one."""
+    entries = store.read(room, span)
+    while entries[-1].linked:
+        entries.pop()
+    context = store.read(room, range(span.start - REACH, span.start)) + platform_threads(store, room, entries)
+    return [entry for entry in context if entry.position < span.start], entries
+
+
+def _keep(store: Store, room: str, entries: list[Entry], linked: Sequence[Utterance]) -> None:
+    """Save the engine's links, but not for an entry that another writer has changed meanwhile."""
+    pending = [(entry, said) for entry, said in zip(entries, linked, strict=True) if not entry.linked]
+    now = by_id(store, room, [said.id for _, said in pending])
+    save(store, room, [entry.inferred(said) for entry, said in pending if now.get(said.id) == entry])
