@@ -1,23 +1,28 @@
-"""Reading chat exports. Each format is one module, with `recognises(file)` and `read(file, into)`."""
+"""Reading chat exports into rooms. Each format is one module, listed in `registry`."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hetergraph.connectors import irc, jsonl
-from hetergraph.connectors.drafts import DateOrder, Reading
-from hetergraph.connectors.exports import unpacked
+from hetergraph.connectors import registry
+from hetergraph.connectors.dates import DateOrder
+from hetergraph.connectors.drafts import Draft, Reading
+from hetergraph.connectors.exports import File, unpacked
+from hetergraph.connectors.frames import read_frame
 from hetergraph.conversation import Room
-from hetergraph.errors import InputError
+from hetergraph.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMATS = {"jsonl": jsonl, "irc": irc}
+__all__ = ["DateOrder", "Draft", "File", "Reading", "formats", "read", "read_all"]
 
 
 def formats() -> list[str]:
-    return list(FORMATS)
+    """The names that `format` takes."""
+    return sorted(registry.known())
 
 
 def read(
@@ -27,6 +32,11 @@ def read(
     date_order: DateOrder | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> list[Room]:
+    """The rooms of a chat export: a file, a zip, a folder or a data frame.
+
+    `format` overrides the detected one. `date_order` settles dates that could be day first or month first.
+    `columns` names a table's column for any field, as in `{"speaker": "agent"}`. Bad input raises `InputError`.
+    """
     return read_all([source], format=format, date_order=date_order, columns=columns)
 
 
@@ -37,14 +47,29 @@ def read_all(
     date_order: DateOrder | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> list[Room]:
-    reading = Reading(date_order, columns or {})
+    """Like `read`, for several sources. Those that hold parts of one room give one room."""
+    if date_order not in (None, "dmy", "mdy"):
+        raise unknown("date order", str(date_order), ("dmy", "mdy"))
+    wanted = registry.named(format) if format else None
+    reading, places = Reading(date_order, columns or {}), list[str]()
     for source in sources:
-        with unpacked(Path(str(source))) as files:
-            for file in files:
-                for name, module in FORMATS.items():
-                    if name == format if format else module.recognises(file):
-                        module.read(file, reading)
-                        break
+        if not isinstance(source, str | PathLike):
+            places.append(f"table-{len(places) + 1}" if places else "table")
+            read_frame(source, places[-1], reading)
+            continue
+        places.append(str(source))
+        with unpacked(Path(source)) as files:
+            if not (assigned := registry.assign(files, wanted, bool(columns))):
+                raise InputError(f"{source} holds no file in a known chat format: {', '.join(formats())}.")
+            for file, reader in assigned:
+                reader.read(file, reading)
     if not (rooms := reading.finish()):
-        raise InputError("No messages were found. Give the path of a chat export.")
+        raise _no_messages(reading, places)
     return rooms
+
+
+def _no_messages(reading: Reading, places: list[str]) -> InputError:
+    skipped = sum((Counter(draft.skipped) for draft in reading.drafts.values()), Counter[str]())
+    counts = ", ".join(f"{reason}: {count}" for reason, count in skipped.items())
+    found = f"{', '.join(places)} holds no messages" + (f" (skipped {counts})" if counts else "")
+    return InputError(f"{found}. Check that this is the whole export, or name its format with --format.")

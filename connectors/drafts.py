@@ -1,103 +1,134 @@
 """Rooms while they are being read, and the step that puts them in order and settles their ids and links."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from hashlib import blake2s
+from itertools import pairwise
 from operator import attrgetter
-from typing import Literal
+from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
-from hetergraph.conversation import Room, Utterance, with_threads
-from hetergraph.errors import InputError
+from hetergraph.connectors.dates import CLOCK_CHANGE, DateOrder
+from hetergraph.connectors.exports import located
+from hetergraph.conversation import Room, Utterance
 
-DateOrder = Literal["dmy", "mdy"]
+T = TypeVar("T")
 
 MAX_TEXT = 1_000_000  # characters in one message
 
 
-@dataclass
 class Draft:
-    """What a format has read of one room. An utterance whose `id` is empty gets one made from its content."""
+    """What the formats have read of one room. An utterance whose `id` is empty gets one made from its content."""
 
-    name: str
-    key: str | None = None
-    said: list[Utterance] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
-    unsorted: bool = False  # whether time, and not the order of reading, gives the order
-    names: dict[str, str] = field(default_factory=dict)  # for the format to carry names from one file to the next
+    def __init__(self, name: str, key: str | None) -> None:
+        self.name, self.key = name, key
+        self.said: list[Utterance] = []
+        self.skipped: defaultdict[str, int] = defaultdict(int)
+        self.deleted: set[str] = set()  # the ids of messages that a later entry withdraws
+        self.unsorted = False  # whether time, and not the order of reading, gives the order
+        self._named = 0
+
+    def end_file(self) -> None:
+        """Make the missing ids. Repeats are numbered within a file, so that files which overlap agree on them."""
+        repeats: dict[str, int] = {}
+        for place in range(self._named, len(self.said)):
+            utterance = self.said[place]
+            if not utterance.id:
+                content = f"{utterance.time or utterance.clock}\n{utterance.speaker}\n{utterance.text}"
+                name = _digest(content)
+                repeats[name] = count = repeats.get(name, 0) + 1
+                self.said[place] = replace(utterance, id=name if count == 1 else _digest(f"{count} {content}"))
+        self._named = len(self.said)
 
     def finish(self) -> Room:
+        self.end_file()
         said = self.said
-        if self.unsorted and all(utterance.time for utterance in said):
+        if self.unsorted and _needs_sorting([utterance.time for utterance in said]):
             said.sort(key=attrgetter("time"))
-        utterances = tuple(with_threads(self._settled()))
-        return Room(self.name, utterances, self.key, dict(self.skipped))
-
-    def _settled(self) -> Iterator[Utterance]:
-        """Give each utterance its id, and keep only links to earlier ones. Empties `said` on the way, for memory."""
-        said, seen, repeats = self.said, set[str](), Counter[str]()
         said.reverse()
-        while said:
+        settled: dict[str, Utterance] = {}
+        while said:  # emptied on the way, so that the room is never in memory twice
             utterance = said.pop()
             if len(utterance.text) > MAX_TEXT:
-                raise self._too_long(utterance)
-            if not (name := utterance.id):
-                name = digest(f"{utterance.time or utterance.clock}\n{utterance.speaker}\n{utterance.text}")
-                if name in seen:
-                    repeats[name] += 1
-                    name = digest(f"{name}\n{repeats[name]}")
-            elif name in seen:
-                self.skipped["duplicate"] += 1
+                problem = f"a message by {utterance.speaker} has over {MAX_TEXT:,} characters. Shorten or remove it."
+                raise located(self.name, problem, utterance.line)
+            if utterance.id in self.deleted:
                 continue
-            if utterance.reply_to is not None or utterance.root is not None:
-                utterance = _linked(utterance, seen)
-            seen.add(name)
-            yield replace(utterance, id=name, thread=name)
+            if utterance.id in settled:
+                settled[utterance.id] = self._merged(settled[utterance.id], utterance)
+            elif utterance.reply_to is None and utterance.root is None:
+                settled[utterance.id] = replace(utterance, thread=utterance.id)
+            else:
+                settled[utterance.id] = _linked(utterance, settled)
+        return Room(self.name, tuple(settled.values()), self.key, dict(self.skipped))
 
-    def _too_long(self, utterance: Utterance) -> InputError:
-        place = f"line {utterance.line}" if utterance.line else f"at {utterance.time}"
-        return InputError(
-            f"{self.name}, {place}: {utterance.speaker}'s message is longer than {MAX_TEXT:,} characters. "
-            "Shorten it or take it out."
-        )
+    def _merged(self, first: Utterance, again: Utterance) -> Utterance:
+        if first.text != again.text and not (first.time and first.time == again.time):
+            problem = f"two different messages have the id {again.id!r}. Give each its own id, or its own room."
+            raise located(self.name, problem, again.line)
+        self.skipped["duplicate"] += 1
+        return replace(first, text=again.text, edited=True) if again.edited else first
 
 
-def digest(text: str) -> str:
+def _digest(text: str) -> str:
     return blake2s(text.encode(errors="replace")).hexdigest()[:14]
 
 
-def _linked(utterance: Utterance, earlier: set[str]) -> Utterance:
-    if utterance.reply_to in earlier:
-        return utterance if utterance.link else replace(utterance, link="stated")
-    if utterance.root in earlier:
-        return replace(utterance, reply_to=utterance.root, link="thread", confidence=None)
-    return replace(utterance, reply_to=None, link=None, confidence=None)
+def _needs_sorting(stamps: list[dt.datetime | None]) -> bool:
+    """Wall time steps back when clocks change, so it overrules the file's order only by more than that."""
+    times = [time for time in stamps if time]
+    if len(times) < len(stamps) or len({time.tzinfo for time in times}) != 1:
+        return False
+    return bool(times[0].tzinfo) or times[0] > times[-1] or any(a - b > CLOCK_CHANGE for a, b in pairwise(times))
 
 
-@dataclass
+def _linked(utterance: Utterance, earlier: Mapping[str, Utterance]) -> Utterance:
+    """Keep a link only if it leads to an earlier message. A thread's member falls back on its root."""
+    root = None if utterance.root == utterance.id else utterance.root
+    if parent := earlier.get(utterance.reply_to or ""):
+        return replace(utterance, link=utterance.link or "stated", root=root, thread=parent.thread)
+    if utterance.reply_to is None and utterance.link:  # already judged to open a thread
+        return replace(utterance, thread=utterance.id)
+    if parent := earlier.get(root or ""):
+        return replace(utterance, reply_to=root, link="thread", confidence=None, thread=parent.thread)
+    return replace(utterance, reply_to=None, link=None, confidence=None, root=root, thread=utterance.id)
+
+
 class Reading:
     """One call of `read`: the user's options, and the rooms found so far."""
 
-    date_order: DateOrder | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    drafts: dict[Hashable, Draft] = field(default_factory=dict)
+    def __init__(self, date_order: DateOrder | None, columns: Mapping[str, str]) -> None:
+        self.date_order, self.columns = date_order, columns
+        self.drafts: dict[Hashable, Draft] = {}
+        self._kept: dict[Hashable, Any] = {}
 
-    def room(self, name: str, home: Hashable, key: str | None = None) -> Draft:
-        """The draft of a room. Files add to the same one if they give the same `key`, or else the same `home`."""
+    def room(self, name: str, home: Hashable = None, key: str | None = None) -> Draft:
+        """A room's draft. Call it once a file: files that give one `key`, or one name and `home`, share a room."""
         identity = key or (home, name)
-        if identity not in self.drafts:
-            self.drafts[identity] = Draft(name, key)
-        return self.drafts[identity]
+        if draft := self.drafts.get(identity):
+            draft.end_file()
+            draft.unsorted = True
+        else:
+            draft = self.drafts[identity] = Draft(name, key)
+        return draft
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something that several files share, such as a list of users, made the first time that it is asked for."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast(T, self._kept[key])
 
     def finish(self) -> list[Room]:
         """The rooms that have messages, each under a name of its own."""
-        rooms, taken = [], Counter[str]()
+        rooms: dict[str, Room] = {}
+        copies: defaultdict[str, int] = defaultdict(lambda: 1)
         for draft in self.drafts.values():
             if draft.said:
-                taken[draft.name] += 1
-                if taken[draft.name] > 1:
-                    draft.name = f"{draft.name} ({taken[draft.name]})"
-                rooms.append(draft.finish())
-        return rooms
+                name = draft.name
+                while draft.name in rooms:
+                    copies[name] += 1
+                    draft.name = f"{name} ({copies[name]})"
+                rooms[draft.name] = draft.finish()
+        return list(rooms.values())

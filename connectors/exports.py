@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -17,12 +17,16 @@ from ftfy import guess_bytes
 from hetergraph.errors import InputError
 
 MAX_UNPACKED = 4 << 30  # bytes of text that one zip may hold
-TEXT_SUFFIXES = {"", ".csv", ".json", ".jsonl", ".log", ".ndjson", ".tsv", ".txt", ".weechatlog"}
+SUFFIXES = {"", ".csv", ".json", ".jsonl", ".log", ".ndjson", ".parquet", ".tsv", ".txt", ".weechatlog"}
 HEAD = 1 << 16
 UTF8_NAME = 0x800  # the zip flag that marks a member's name as UTF-8
 
 
-@dataclass(frozen=True)
+def located(place: object, problem: str, line: int | None = None) -> InputError:
+    return InputError(f"{place}, line {line}: {problem}" if line else f"{place}: {problem}")
+
+
+@dataclass(frozen=True, eq=False)
 class File:
     """One file of an export."""
 
@@ -31,7 +35,7 @@ class File:
     neighbours: dict[PurePath, "File"]  # every file of the same export
 
     def error(self, problem: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
+        return located(self.path, problem, line)
 
     @contextmanager
     def stream(self, newline: str = "\n") -> Iterator[IO[str]]:
@@ -47,19 +51,27 @@ class File:
     def lines(self, newline: str = "\n") -> Iterator[str]:
         """Each line with its ending. Lines are decoded one by one, because old logs mix encodings."""
         with self.stream(newline) as stream:
-            for line in stream:
-                yield line if line.isascii() else guess_bytes(line.encode(errors="surrogateescape"))[0]
+            yield from map(_decoded, stream)
 
-    @cached_property
+    @property
     def head(self) -> str:
         """The start of the text, to recognise the format by."""
-        with self.stream() as stream:
-            return stream.read(HEAD)
+        return _head(self)
 
     def has_keys(self, *keys: str) -> bool:
         """Whether the file is JSON that uses all these keys near its start."""
         is_json = re.match(r'\s*(\[\s*)?\{\s*"', self.head) is not None
-        return is_json and all(re.search(rf'[{{,]\s*"{re.escape(key)}"\s*:', self.head) for key in keys)
+        return is_json and all(re.search(rf'"{re.escape(key)}"\s*:', self.head) for key in keys)
+
+
+@lru_cache(maxsize=1)
+def _head(file: File) -> str:
+    with file.stream() as stream:
+        return "".join(map(_decoded, stream.read(HEAD).splitlines(keepends=True)))
+
+
+def _decoded(line: str) -> str:
+    return line if line.isascii() else guess_bytes(line.encode(errors="surrogateescape"))[0]
 
 
 @contextmanager
@@ -68,6 +80,7 @@ def unpacked(source: Path) -> Iterator[list[File]]:
     files: dict[PurePath, File] = {}
     if not source.exists():
         raise InputError(f"{source} does not exist. Give the path of a chat export: a file, a zip or a folder.")
+    source = source.absolute()  # a log's date and channel may be in the names of the folders above it
     if source.is_dir():
         for path in sorted(source.rglob("*")):
             if _wanted(path.relative_to(source)) and path.is_file():
@@ -87,7 +100,7 @@ def unpacked(source: Path) -> Iterator[list[File]]:
 
 def _wanted(path: PurePath) -> bool:
     hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-    return not hidden and path.suffix.lower() in TEXT_SUFFIXES
+    return not hidden and path.suffix.lower() in SUFFIXES
 
 
 def _archive(source: Path) -> zipfile.ZipFile:

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePath
 from sys import intern
 
-from hetergraph.connectors.drafts import Draft, Reading
+from hetergraph.connectors.drafts import Reading
 from hetergraph.connectors.exports import File
 from hetergraph.connectors.irc_clock import DATE_IN_PATH, STAMP, Clock
 from hetergraph.conversation import Utterance
@@ -21,32 +21,33 @@ EVENT_MARK = re.compile(r"\s*(?:\*\*\*|-!-|<?-->?|=!=|-\S+-|===)\s")
 # Old Ubuntu logs and HexChat mark actions and events alike, so only the wording tells them apart.
 EVENT_WORDING = re.compile(
     r"\s*(?:===|\*)\s*(?:"
-    r"\S+ +(?:[\[(]\S*[\])] +)?(?:has (?:joined|left|quit)(?: [#&(\[]|\s*$)|(?:entered|left) the room)"
+    r"\S+ +[\[(]\S+@\S+[\])]|\S+ +(?:[\[(]\S*[\])] +)?(?:has (?:joined|left|quit)(?: [#&(\[]|\s*$)|(?:entered|left) the room)"
     r"|\S+ (?:was kicked (?:off|from|by)|has kicked \S+ from|has changed the topic|changed the topic|sets (?:mode|ban)"
     r"|sets (?:quiet|exempt|channel|invite)|removes (?:ban|quiet|exempt|channel|voice)|gives (?:channel|voice)"
     r"|is now known as)"
     r"|(?:Server)?[mM]ode/|\.*[tT]opic(?: for|/)|Now talking (?:on|in)|You (?:are now known|have (?:left|been))"
     r"|Loaded log from|Disconnected \(|Channel #|Users on #|Netsplit|(?:Joins|Parts|Quits):|\[freenode-info\]|#\S+ )"
 )
-STYLE_CODES = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04[0-9a-fA-F]{6}|[\x02\x0f\x11\x16\x1d\x1e\x1f]")
+STYLE_CODES = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04[0-9a-fA-F]{6}|[\x02\x0f\x11\x16\x1d\x1e\x1f]|^\ufeff")
 
 
 def recognises(file: File) -> bool:
-    lines = [line for line in file.head.split("\n")[:200] if line.strip()]
-    parsed = [found for line in lines if (found := LINE.match(line))]
+    lines = [line for line in file.head.split("\n")[:60] if line.strip()]
+    parsed = [found for line in lines if (found := LINE.match(STYLE_CODES.sub("", line)))]
     return 2 * sum(map(_is_irc, parsed)) >= len(lines) > 0
 
 
 def _is_irc(line: re.Match[str]) -> bool:
-    _, date, time, *nicks, rest = line.groups()
-    is_stamped = date or time or rest.startswith(("===", "---", "****"))
-    return bool((is_stamped and any(nicks)) or (is_stamped and re.match(r"\s*(\*|===|-\S+|<--|=!=)", rest)))
+    _, _, time, *nicks, rest = line.groups()
+    if time:
+        return any(nicks) or bool(EVENT_MARK.match(rest) or ACTION.match(rest))
+    return rest.startswith(("=== ", "--- ", "**** ", "Session ")) or (any(nicks) and bool(re.match(r" [^<]+$", rest)))
 
 
 def read(file: File, into: Reading) -> None:
     first = LINE.match(file.head.lstrip())
     room = into.room(*_place(file.path, first and first["channel"]))
-    clock, people = Clock(file, into.date_order), People(room)
+    clock, people = Clock(file, into.date_order), into.keep(room, People)
     for number, line in enumerate(file.lines(), 1):
         line = line.rstrip()
         if not line.isprintable():
@@ -84,9 +85,9 @@ def _place(path: PurePath, channel: str | None) -> tuple[str, str]:
 class People(dict[str, str]):
     """The identity behind each nick. It follows renames, and a nick that was given up is free for someone new."""
 
-    def __init__(self, room: Draft) -> None:
-        self.holders = room.names  # by nick in lower case
-        self.taken = set(room.names.values())
+    def __init__(self) -> None:
+        self.holders: dict[str, str] = {}  # by nick in lower case
+        self.taken: set[str] = set()
 
     def __missing__(self, nick: str) -> str:
         if not (person := self.holders.get(nick.casefold())):

@@ -1,25 +1,40 @@
-"""JSON Lines with one message a line."""
+"""JSON Lines with one message a line. A JSON array of messages, bare or under `messages`, reads the same way."""
 
-import msgspec
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
+from hetergraph.connectors.columns import places, suffice
+from hetergraph.connectors.documents import entries
 from hetergraph.connectors.drafts import Reading
 from hetergraph.connectors.exports import File
-from hetergraph.conversation import Utterance
+from hetergraph.connectors.tables import Row, Table
 
 
 def recognises(file: File) -> bool:
-    return file.has_keys("speaker", "text")
+    return file.has_keys() and suffice(places(re.findall(r'"([\w -]+)"\s*:', file.head), {}))
 
 
 def read(file: File, into: Reading) -> None:
-    for number, line in enumerate(file.lines(), 1):
-        if not line.strip():
+    Table(partial(_rows, file), file.path, into).read()
+
+
+def _rows(file: File) -> Iterator[Row]:
+    for number, (line, entry) in enumerate(entries(file, dict[str, Any]), 1):
+        if not isinstance(messages := entry.get("messages"), list):
+            yield _row(entry, line or number)
             continue
-        try:
-            row = msgspec.json.decode(line)
-            row = {"speaker_id": row["speaker"], "line": number, **row, "id": str(row.get("id") or "")}
-            row["reply_to"] = row.get("reply_to") and str(row["reply_to"])
-            utterance = msgspec.convert(row, Utterance)
-        except (msgspec.MsgspecError, KeyError) as error:
-            raise file.error(f"{error}. Correct the line.", number) from error
-        into.room(row.get("room") or file.path.stem, file.path).said.append(utterance)
+        for place, message in enumerate(messages, 1):
+            if not isinstance(message, dict):
+                raise file.error(f"entry {place} of `messages` is not an object. Correct it.", line)
+            yield _row({"room": f"{file.path.stem}-{number}" if number > 1 else None, **message}, line or place)
+
+
+def _row(entry: dict[str, Any], line: int) -> Row:
+    """An object inside the message gives columns such as `author.name`."""
+    if dict in map(type, entry.values()):
+        nested = {key: value for key, value in entry.items() if isinstance(value, dict)}
+        entry = {key: value for key, value in entry.items() if key not in nested}
+        entry |= {f"{key}.{inner}": value for key, values in nested.items() for inner, value in values.items()}
+    return line, tuple(entry), [*entry.values()]

@@ -1,0 +1,95 @@
+"""A ConvoKit corpus. Each conversation is a room, unless the corpus is our own export and names its rooms."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from sys import intern
+from typing import Any
+
+import msgspec
+from msgspec import field
+
+from hetergraph.connectors.cells import Times, identifier
+from hetergraph.connectors.documents import Entry, entries
+from hetergraph.connectors.drafts import Draft, Reading
+from hetergraph.connectors.exports import File
+from hetergraph.conversation import Utterance
+
+UTTERANCES = ("utterances.jsonl", "utterances.json")
+METADATA = {"speakers.json", "users.json", "conversations.json", "corpus.json", "index.json"}
+DELETED = ("[deleted]", "[removed]")
+
+Name = str | int | float | None
+
+
+class Row(Entry):
+    id: Name
+    text: str | None = None
+    speaker: Name = None
+    user: Name = None
+    conversation_id: Name = None
+    root: Name = None
+    reply_to: Name = None
+    hyphenated: Name = field(default=None, name="reply-to")
+    timestamp: Name = None
+    meta: dict[str, Any] | None = None
+
+
+def recognises(file: File) -> bool:
+    if file.path.name in METADATA:
+        return any(file.path.with_name(name) in file.neighbours for name in UTTERANCES)
+    has_marks = any(file.has_keys("id", "text", key) for key in ("meta", "conversation_id", "user"))
+    return (file.path.name in UTTERANCES and has_marks) or file.has_keys("id", "text", "reply-to", "meta")
+
+
+def read(file: File, into: Reading) -> None:
+    if file.path.name in METADATA:
+        return
+    times = Times(lambda: ((line or 0, row.timestamp) for line, row in entries(file, Row)), into.date_order, file.path)
+    rooms: dict[str, Draft] = {}
+    turns: defaultdict[str, list[tuple[Any, Utterance]]] = defaultdict(list)
+    for line, row in entries(file, Row):
+        record = row.meta if row.meta and "speaker_id" in row.meta and "room" in row.meta else None
+        name = str(record["room"]) if record else identifier(row.conversation_id) or identifier(row.root)
+        if (name := name or file.path.parent.name) not in rooms:
+            rooms[name] = into.room(name, file.path)
+        if record:
+            try:
+                rooms[name].said.append(msgspec.convert({**record, "text": row.text}, Utterance))
+            except msgspec.ValidationError as error:
+                raise file.error(f"{error} in `meta`. Correct that entry.", line) from error
+        elif row.text in DELETED:
+            rooms[name].skipped["deleted"] += 1
+        else:
+            utterance = _utterance(row, times, line)
+            turns[name].append((utterance.time or row.timestamp, utterance))
+    for name, said in turns.items():
+        rooms[name].said += _parents_first(_in_order(said))
+
+
+def _utterance(row: Row, times: Times, line: int | None) -> Utterance:
+    name, own_id = intern(identifier(row.speaker) or identifier(row.user) or "unknown"), identifier(row.id)
+    person = f"{name}#{own_id}" if name in DELETED else name  # on Reddit, one name for everyone who has left
+    parent = identifier(row.reply_to) or identifier(row.hyphenated) or None
+    return Utterance(own_id, name, person, row.text or "", *times.read(row.timestamp, line), reply_to=parent)
+
+
+def _in_order(turns: list[tuple[Any, Utterance]]) -> list[Utterance]:
+    """By time or by turn number, where every row has the same kind of one."""
+    try:
+        turns = sorted(turns, key=lambda turn: float(turn[0]) if isinstance(turn[0], str) else turn[0])
+    except (TypeError, ValueError):
+        pass
+    return [utterance for _, utterance in turns]
+
+
+def _parents_first(said: list[Utterance]) -> Iterator[Utterance]:
+    waiting: dict[str | None, int] = {utterance.id: place for place, utterance in enumerate(said)}
+    done = [False] * len(said)
+    for start in range(len(said)):
+        chain: list[Utterance] = []
+        place: int | None = start
+        while place is not None and not done[place]:
+            done[place] = True
+            chain.append(said[place])
+            place = waiting.get(said[place].reply_to)
+        yield from reversed(chain)
