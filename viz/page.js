@@ -2,7 +2,7 @@
 
 const MOST_THREADS = 100; // in the menu; any other is added when it is asked for
 const fields = { query: byId("search"), person: byId("person"), thread: byId("thread"), from: byId("from"), until: byId("until") };
-const state = { list: messages, chosen: null, query: "", first: 0 };
+const state = { list: messages, chosen: null, query: "", top: 0 };
 
 const actions = {
   choose(message) {
@@ -26,7 +26,7 @@ const actions = {
 };
 
 function redraw() {
-  state.first = firstRow();
+  state.top = topRow();
   showTranscript(state, actions);
 }
 
@@ -65,7 +65,7 @@ function showView(shown) {
 function onTranscriptKey(event) {
   const { list, chosen } = state;
   const here = positionIn(list, chosen);
-  const step = (rows) => list[here < 0 ? Math.ceil(scroller.scrollTop / ROW) : Math.max(0, Math.min(list.length - 1, here + rows))];
+  const step = (rows) => list[here < 0 ? state.top : Math.max(0, Math.min(list.length - 1, here + rows))];
   const moves = {
     ArrowDown: step(1),
     ArrowUp: step(-1),
@@ -131,7 +131,7 @@ showView(room.view === "people" ? "people" : "conversation");
 
 for (const view of ["conversation", "people"]) byId(`show-${view}`).addEventListener("click", () => showView(view));
 scroller.addEventListener("keydown", onTranscriptKey);
-scroller.addEventListener("scroll", () => firstRow() !== state.first && redraw());
+scroller.addEventListener("scroll", () => topRow() !== state.top && redraw());
 document.addEventListener("keydown", onPageKey);
 document.addEventListener("pointermove", showTip);
 new ResizeObserver(() => {

@@ -11,7 +11,7 @@ from hetergraph.conversation import Reply, Room, Utterance, short_ids
 from hetergraph.viz.excerpt import Excerpt, words_of
 from hetergraph.viz.network import BAND, network
 
-SCRIPTS = ("dom.js", "room.js", "rail.js", "transcript.js", "details.js", "ring.js", "page.js")
+SCRIPTS = ("dom.js", "search.js", "room.js", "rail.js", "transcript.js", "details.js", "ring.js", "page.js")
 LANES = 8
 
 
@@ -73,7 +73,7 @@ def contents(excerpt: Excerpt, view: str) -> dict[str, Any]:
 
 def as_utterance(reply: Reply, excerpt: Excerpt) -> Utterance:
     parent = excerpt.by_id.get(reply.reply_to or "")
-    thread = parent and (parent.thread or parent.id)
+    thread = (parent.thread or parent.id) if parent else None
     return Utterance(
         "", reply.speaker, excerpt.person(reply.speaker), reply.text, reply_to=reply.reply_to, thread=thread
     )

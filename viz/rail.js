@@ -1,7 +1,6 @@
 // The graph beside the transcript: a square for each utterance in its thread's lane, and a circle for each person.
 
 const ROW = 46;
-const SPARE_ROWS = 2; // built above and below those in sight
 const PEOPLE = 118; // where the circles stand
 const LOOK_AHEAD = 100; // rows below the screen whose edges may cross it
 const MOST_EDGES = 40; // from further down to one message
@@ -14,12 +13,12 @@ function railShape() {
   return { narrow, lane, width: (narrow ? 24 : PEOPLE + 80) + laneCount * lane };
 }
 
-/** The nodes and edges for rows `first` up to `last` of `list`. */
-function rail(list, first, last, chosen, actions) {
+/** The nodes and edges for rows `first` up to `last` of `list`, which are in sight from `top` on. */
+function rail(list, { first, top, last }, chosen, actions) {
   const { narrow, lane, width } = railShape();
   const rows = list.slice(first, last);
   const scene = {
-    list, rows, first, last, lane, chosen, actions,
+    list, first, top, last, lane, chosen, actions,
     x: (message) => width - 20 - message.lane * lane,
     y: (message) => (positionIn(list, message) - first + 0.5) * ROW,
     dim: (message) => chosen && message.thread !== chosen.thread,
@@ -74,9 +73,9 @@ function edge(relation, d, inferred, tip, attributes) {
 }
 
 /** Each speaker, level with their first message in sight; their speak edges; and the chosen message's address edges. */
-function interlocutors({ rows, first, x, y, dim, chosen, actions }) {
+function interlocutors({ list, top, last, x, y, dim, chosen, actions }) {
   const seats = new Map();
-  const inSight = rows.slice(first && SPARE_ROWS);
+  const inSight = list.slice(top, last);
   for (const message of inSight) if (!seats.has(message.person)) seats.set(message.person, y(message));
   const hearers = inSight.includes(chosen) ? chosen.hearers.slice(0, 3) : [];
   hearers.forEach((person, number) => seats.has(person) || seats.set(person, y(chosen) + (number + 0.5) * ROW));

@@ -14,25 +14,11 @@ const threads = Map.groupBy(messages, (message) => message.thread);
 const longestThreads = [...threads.values()].sort((a, b) => b.length - a.length);
 for (const message of messages) messages[message.parent]?.replies.push(message);
 
-// One long string is searched far faster than many short ones.
-const searchable = messages.map(({ id, name, text }) => `${id}\n${name}\n${text}\n`.toLowerCase());
-const haystack = searchable.join("");
-const ends = new Uint32Array(messages.length);
-searchable.forEach((text, index) => (ends[index] = (ends[index - 1] ?? 0) + text.length));
-
-function containing(query) {
-  const found = [];
-  let index = 0;
-  for (let at = haystack.indexOf(query); at >= 0; at = haystack.indexOf(query, ends[index])) {
-    while (ends[index] <= at) index++;
-    found.push(messages[index]);
-  }
-  return found;
-}
+const containing = searcher(messages, ({ id, name, text }) => `${id}\n${name}\n${text}`);
 
 /** The messages that pass every filter. Each filter is a field's value, and empty if it is not set. */
 function matching({ query, person, thread, from, until }) {
-  let found = query ? containing(query.toLowerCase()) : messages;
+  let found = query ? containing(query) : messages;
   if (thread) found = found.filter((message) => message.thread === +thread);
   if (person) found = found.filter((message) => message.person === +person || message.hearers.includes(+person));
   if (from || until) found = found.filter(({ time }) => time && between(time, from, until));

@@ -20,7 +20,7 @@ ROOMY = 5.0  # the least distance between messages that leaves room for reply ed
 
 def threads_view(excerpt: Excerpt) -> Figure:
     threads = excerpt.shown.threads()
-    longest = set(sorted(reversed(threads), key=lambda root: -len(threads[root]))[:MOST_LANES])
+    longest = set(sorted(threads, key=lambda root: len(threads[root]))[-MOST_LANES:])
     lanes = {root: thread for root, thread in threads.items() if root in longest}
     others = [utterance for root, thread in threads.items() if root not in longest for utterance in thread]
     choice = f"; the {len(lanes)} longest have a lane each" if others else ""

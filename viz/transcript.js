@@ -1,10 +1,15 @@
 // The transcript. Only the rows in sight are built, so a long room costs no more to show than a short one.
 
 const scroller = byId("scroller");
+const SPARE_ROWS = 2; // built above and below those in sight
+const built = new Map(); // each message's row
+const topRow = () => Math.round(scroller.scrollTop / ROW);
 const rowsInSight = () => Math.ceil(scroller.clientHeight / ROW);
 
-/** Size the transcript for `list`. */
+/** Start afresh, with room for `list`. */
 function layOut(list) {
+  built.clear();
+  byId("rows").replaceChildren();
   scroller.style.setProperty("--row", `${ROW}px`);
   scroller.style.setProperty("--rail", `${railShape().width}px`);
   byId("extent").style.height = `${list.length * ROW}px`;
@@ -18,34 +23,37 @@ function reveal(position) {
   scroller.scrollTop = Math.abs(nearest - scroller.scrollTop) > 2 * ROW ? top - height / 2 : nearest;
 }
 
-const firstRow = () => Math.max(0, Math.floor(scroller.scrollTop / ROW) - SPARE_ROWS);
-
-function showTranscript({ list, chosen, query }, actions) {
-  const first = firstRow();
-  const last = Math.min(list.length, first + rowsInSight() + 2 * SPARE_ROWS);
-  const pattern = query && new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
-  const row = (message, offset) => {
+function showTranscript({ list, chosen, query, top }, actions) {
+  const first = Math.max(0, top - SPARE_ROWS);
+  const last = Math.min(list.length, top + rowsInSight() + SPARE_ROWS);
+  const [wanted, rows] = [list.slice(first, last), byId("rows")];
+  for (const [message, element] of built) {
+    if (wanted.includes(message)) continue;
+    element.remove();
+    built.delete(message);
+  }
+  wanted.forEach((message, offset) => {
+    if (!built.has(message)) built.set(message, rows.insertBefore(row(message, query, actions), rows.children[offset] ?? null));
     const lit = message.thread === chosen?.thread;
-    const attributes = {
-      id: `message-${message.index}`,
-      class: classes({ row: true, lit, dim: chosen && !lit, generated: message === generated }),
-      role: "option",
-      "aria-selected": message === chosen,
-      "aria-posinset": first + offset + 1,
-      "aria-setsize": list.length,
-      colour: colourOf(message),
-      on: { click: () => actions.choose(message) },
-    };
-    return html("div", attributes,
-      html("span", { class: "name" }, ...marked(message.name, pattern)),
-      html("span", { class: "text" }, ...marked(around(message.text, pattern), pattern)),
-      html("span", { class: "meta" }, html("time", {}, timeOf(message)), html("code", {}, ...marked(message.id, pattern))),
-    );
-  };
+    Object.assign(built.get(message), {
+      className: classes({ row: true, lit, dim: chosen && !lit, generated: message === generated }),
+      ariaSelected: message === chosen,
+      ariaPosInSet: first + offset + 1,
+      ariaSetSize: list.length,
+    });
+  });
   byId("screenful").style.top = `${first * ROW}px`;
-  byId("rows").replaceChildren(...list.slice(first, last).map(row));
-  byId("rail").replaceChildren(...rail(list, first, last, chosen, actions));
-  scroller.ariaActiveDescendantElement = chosen && byId(`message-${chosen.index}`);
+  byId("rail").replaceChildren(...rail(list, { first, top, last }, chosen, actions));
+  scroller.ariaActiveDescendantElement = built.get(chosen) ?? null;
+}
+
+function row(message, query, actions) {
+  const pattern = query && new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+  return html("div", { id: `message-${message.index}`, role: "option", on: { click: () => actions.choose(message) } },
+    html("span", { class: "name" }, ...marked(message.name, pattern)),
+    html("span", { class: "text" }, ...marked(around(message.text, pattern), pattern)),
+    html("span", { class: "meta" }, html("time", {}, timeOf(message)), html("code", {}, ...marked(message.id, pattern))),
+  );
 }
 
 /** As much of a text as a row can hold, starting near the match if that would be out of sight. */
