@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from sys import intern
 from typing import Any
 
@@ -75,10 +76,8 @@ def _utterance(row: Row, times: Times, line: int | None) -> Utterance:
 
 def _in_order(turns: list[tuple[Any, Utterance]]) -> list[Utterance]:
     """By time or by turn number, where every row has the same kind of one."""
-    try:
+    with suppress(TypeError, ValueError):
         turns = sorted(turns, key=lambda turn: float(turn[0]) if isinstance(turn[0], str) else turn[0])
-    except (TypeError, ValueError):
-        pass
     return [utterance for _, utterance in turns]
 
 

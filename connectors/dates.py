@@ -91,7 +91,7 @@ def day(text: str, order: Order) -> dt.date:
     year, number, date = int(parts[0]), int(parts[1]) if parts[1].isdigit() else month(parts[1]), int(parts[2])
     if 1300 < year < 1500 and number <= 12 and date <= 31:  # Persian: 8 leap years in 33, and 6 months of 31 days
         new_year = 226_895 + 365 * (year - 1) + (8 * year + 21) // 33
-        return dt.date.fromordinal(new_year + 30 * (number - 1) + min(number - 1, 6) + date - 2)
+        return dt.date.fromordinal(new_year + 30 * (number - 1) + min(number - 1, 6) + date - 1)
     if year < 100:
         year += 2000 if year < 70 else 1900
     return dt.date(year - 543 if year > 2500 else year, number, date)  # Thai years are 543 ahead

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
@@ -47,7 +46,6 @@ def drained(items: list[T]) -> Iterator[T]:
         yield items.pop()
 
 
-@cache
 def _decoder(shape: type[T]) -> msgspec.json.Decoder[T]:
     return msgspec.json.Decoder(shape, strict=False)
 

@@ -84,7 +84,7 @@ def unpacked(source: Path) -> Iterator[list[File]]:
     if source.is_dir():
         for path in sorted(source.rglob("*")):
             if _wanted(path.relative_to(source)) and path.is_file():
-                files[path] = File(path, partial(path.open, "rb"), files)
+                files[path] = _on_disk(path, files)
     elif not source.is_file():  # a pipe can be read only once
         files[source] = File(source, partial(io.BytesIO, source.read_bytes()), files)
     elif source.suffix.lower() == ".zip" or zipfile.is_zipfile(source):
@@ -94,8 +94,12 @@ def unpacked(source: Path) -> Iterator[list[File]]:
             yield list(files.values())
         return
     else:
-        files[source] = File(source, partial(source.open, "rb"), files)
+        files[source] = _on_disk(source, files)
     yield list(files.values())
+
+
+def _on_disk(path: Path, neighbours: dict[PurePath, File]) -> File:
+    return File(path, lambda: path.open("rb"), neighbours)
 
 
 def _wanted(path: PurePath) -> bool:

@@ -21,7 +21,8 @@ EVENT_MARK = re.compile(r"\s*(?:\*\*\*|-!-|<?-->?|=!=|-\S+-|===)\s")
 # Old Ubuntu logs and HexChat mark actions and events alike, so only the wording tells them apart.
 EVENT_WORDING = re.compile(
     r"\s*(?:===|\*)\s*(?:"
-    r"\S+ +[\[(]\S+@\S+[\])]|\S+ +(?:[\[(]\S*[\])] +)?(?:has (?:joined|left|quit)(?: [#&(\[]|\s*$)|(?:entered|left) the room)"
+    r"\S+ +[\[(]\S+@\S+[\])]"
+    r"|\S+ +(?:[\[(]\S*[\])] +)?(?:has (?:joined|left|quit)(?: [#&(\[]|\s*$)|(?:entered|left) the room)"
     r"|\S+ (?:was kicked (?:off|from|by)|has kicked \S+ from|has changed the topic|changed the topic|sets (?:mode|ban)"
     r"|sets (?:quiet|exempt|channel|invite)|removes (?:ban|quiet|exempt|channel|voice)|gives (?:channel|voice)"
     r"|is now known as)"

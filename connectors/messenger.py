@@ -136,7 +136,7 @@ def _media(message: Message) -> str:
 
 
 def _add_edit(room: Draft, edit: Utterance) -> None:
-    """Instagram may write an edit as a second row. It replaces a recent message of the sender's that is much like it."""
+    """Instagram may write an edit as a second row. It replaces the sender's recent message that is like it."""
     for place in reversed(range(len(room.said))[-5:]):
         old = room.said[place]
         if old.speaker == edit.speaker and SequenceMatcher(None, old.text[:500], edit.text[:500]).ratio() > 0.7:

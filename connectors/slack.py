@@ -202,7 +202,7 @@ def _block_text(node: object) -> Iterator[str]:
                 yield from _block_text(child)
         case {"type": "user", "user_id": user}:
             yield f"<@{user}>"
-        case {"fields": list(fields)}:
-            yield "\n".join(filter(None, ("".join(_block_text(part)) for part in (node.get("text"), *fields))))
+        case {"fields": list(fields), **section}:
+            yield "\n".join(filter(None, ("".join(_block_text(part)) for part in (section, *fields))))
         case dict() if node.get("type") != "actions":
             yield from _block_text(node.get("text") or node.get("elements") or node.get("url"))

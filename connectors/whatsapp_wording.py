@@ -44,7 +44,10 @@ EDITED = re.compile(
     r"|изменено|düzenlendi|diedit|已編輯|已编辑)[^<>]*>\Z"
 )
 
-_LEFT_OUT = "omitted|weggelassen|ausgeschlossen|omitid[oa]s?|ocult[oa]d?[oa]?|omise?s?|absente?|omess[aio]|weggelaten|已略去|已忽略"
+_LEFT_OUT = (
+    "omitted|weggelassen|ausgeschlossen|omitid[oa]s?|ocult[oa]d?[oa]?|omise?s?|absente?|omess[aio]"
+    "|weggelaten|已略去|已忽略"
+)
 _KINDS = (
     "image|video|video note|audio|sticker|GIF|document|Contact card|Bild|Dokument|image[mn]|vídeo|vidéo|áudio|documento"
 )
