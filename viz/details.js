@@ -12,7 +12,9 @@ const card = (name, aside, text) => [
 
 function showDetails(chosen, actions) {
   const quote = (message, aside = message.time.slice(-5)) =>
-    html("button", { class: "quote", colour: colourOf(message), on: { click: () => actions.visit(message) } },
+    html(
+      "button",
+      { class: "quote", colour: colourOf(message), on: { click: () => actions.visit(message) } },
       ...card(message.name, aside, shortened(message.text, 200)),
     );
   const overview = () => [
@@ -32,7 +34,9 @@ function neighbourhood(message, quote, actions) {
   ];
   if (!written) parts.push(note(`Id ${message.id}`));
   if (hearers.length) {
-    parts.push(note(`For ${hearers.map((person) => people[person].name).join(", ")}${basis(describeHearers(message))}`));
+    parts.push(
+      note(`For ${hearers.map((person) => people[person].name).join(", ")}${basis(describeHearers(message))}`),
+    );
   }
   if (written && room.sources.length) parts.push(heading("Draws on"), ...room.sources.map(source));
   if (parent !== null) {

@@ -15,7 +15,10 @@ const html = (tag, attributes, ...children) => filled(document.createElement(tag
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS(byId("rail").namespaceURI, tag), attributes, children);
 
-const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+const classes = (flags) =>
+  Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
 const numbers = new Intl.NumberFormat("en");
 const counted = (number, noun) => `${numbers.format(number)} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -12,6 +12,7 @@ from hetergraph.errors import InputError, unknown
 from hetergraph.files import atomic
 from hetergraph.viz.excerpt import behind, window
 from hetergraph.viz.graph import graph_view
+from hetergraph.viz.lettering import FAMILY
 from hetergraph.viz.page import page
 from hetergraph.viz.people import people_view
 from hetergraph.viz.threads import threads_view
@@ -25,7 +26,7 @@ SAVING: dict[str, dict[str, Any]] = {  # with no dates, so that the same room gi
     ".pdf": {"metadata": {"CreationDate": None}, "dpi": 400},
 }
 PAGE = ".html"
-SETTINGS = {"svg.hashsalt": "hetergraph", "pdf.fonttype": 42, "text.hinting": "none", "image.composite_image": False}
+SETTINGS = {"svg.hashsalt": "hetergraph", "text.hinting": "none", "image.composite_image": False}
 
 
 def draw(
@@ -60,9 +61,15 @@ def draw(
     with style.context(["default", SETTINGS]):
         figure = VIEWS[view](excerpt)
         if target:
-            with atomic(target) as scratch:
-                figure.savefig(scratch, **SAVING[target.suffix.lower()])
+            save(figure, target)
     return figure
+
+
+def save(figure: Figure, target: Path) -> None:
+    # Publishers ask for TrueType (42) in a PDF, but matplotlib mislabels OpenType fonts, such as Noto CJK, as that.
+    one_font = all(text.get_fontfamily() == [FAMILY] for text in figure.axes[0].texts)
+    with style.context({"pdf.fonttype": 42 if one_font else 3}), atomic(target) as scratch:
+        figure.savefig(scratch, **SAVING[target.suffix.lower()])
 
 
 def check_target(path: str | PathLike[str]) -> Path:

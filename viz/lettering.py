@@ -11,7 +11,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.textpath import text_to_path
 from PIL import Image, ImageDraw, ImageFont
 
-FAMILY = "DejaVu Sans"  # comes with matplotlib, so that pictures are the same on every machine
+FAMILY = "DejaVu Sans"  # comes with matplotlib
 MISSING = "□"
 BITMAP_EMOJI = {"NotoColorEmoji.ttf": 109, "Apple Color Emoji.ttc": 160}  # each file, and a size that it holds
 EMOJI_HEIGHT = 1.15  # in ems
@@ -83,7 +83,7 @@ def _text_run(text: str, style: Style) -> Run:
     found = [(letter, family) for letter, family in found if family == FAMILY or not INVISIBLE.match(letter)]
     text = "".join(letter if family else MISSING for letter, family in found)
     families = list(dict.fromkeys([FAMILY, *(family for _, family in found if family)]))
-    bold = style.bold and all(700 in _weights()[family] for family in families)
+    bold = style.bold and all(ord(letter) in _letters(family, bold=True) for letter, family in found if family)
     font = FontProperties(family=families, size=style.size, weight="bold" if bold else "normal")
     # matplotlib measures ink, so fence the text in to count the spaces at its ends
     fenced, fence = (text_to_path.get_text_width_height_descent(f"|{s}|", font, False)[0] for s in (text, ""))
@@ -101,9 +101,11 @@ def _weights() -> dict[str, set[int | str]]:
 
 
 @cache
-def _letters(family: str) -> frozenset[int]:
+def _letters(family: str, bold: bool = False) -> frozenset[int]:
     """The code points that a family can draw. matplotlib draws outlines only."""
-    weight = min(_weights()[family], key=lambda weight: (weight != 400, str(weight)))
+    if bold and 700 not in _weights()[family]:
+        return frozenset()
+    weight = 700 if bold else min(_weights()[family], key=lambda weight: (weight != 400, str(weight)))
     font = get_font(findfont(FontProperties(family=[family], weight=weight)))
     return frozenset(font.get_charmap() if font.scalable and "Color" not in family else ())
 

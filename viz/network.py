@@ -74,7 +74,7 @@ def network(excerpt: Excerpt) -> Network:
         stops = sizes[source], sizes[target] + 1.5 + head_length(weight)
         path = chord(centres[source], centres[target], *stops, clearance=0 if adjacent else 70)
         ties.append(Tie(source, target, count, weight, path))
-    bands = [arc(radius, angles[group[0]], angles[group[-1]]) for group in groups if len(group) > 1]
+    bands = [arc(radius, angles[group[0]], angles[group[-1]]) for group in groups if 1 < len(group) < len(people)]
     who = counted(len(activity), "person", "people")
     who = who if len(people) == len(activity) else f"The {len(people)} most active of {who}"
     which = f", and the {len(ties)} strongest of their {len(among):,} ties" if len(ties) < len(among) else ""

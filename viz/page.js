@@ -1,7 +1,13 @@
 // The page's state, and what each control does to it.
 
 const MOST_THREADS = 100; // in the menu; any other is added when it is asked for
-const fields = { query: byId("search"), person: byId("person"), thread: byId("thread"), from: byId("from"), until: byId("until") };
+const fields = {
+  query: byId("search"),
+  person: byId("person"),
+  thread: byId("thread"),
+  from: byId("from"),
+  until: byId("until"),
+};
 const state = { list: messages, chosen: null, query: "", top: 0 };
 
 const actions = {
@@ -105,7 +111,10 @@ function setUpFilters() {
   byId("filters").addEventListener("input", applyFilters);
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("clear").addEventListener("click", () => filterBy({}));
-  fields.query.addEventListener("keydown", ({ key }) => key === "Enter" && state.list.length && actions.visit(state.list[0]));
+  fields.query.addEventListener(
+    "keydown",
+    ({ key }) => key === "Enter" && state.list.length && actions.visit(state.list[0]),
+  );
 }
 
 function setUpTheme() {

@@ -18,7 +18,13 @@ function rail(list, { first, top, last }, chosen, actions) {
   const { narrow, lane, width } = railShape();
   const rows = list.slice(first, last);
   const scene = {
-    list, first, top, last, lane, chosen, actions,
+    list,
+    first,
+    top,
+    last,
+    lane,
+    chosen,
+    actions,
     x: (message) => width - 20 - message.lane * lane,
     y: (message) => (positionIn(list, message) - first + 0.5) * ROW,
     dim: (message) => chosen && message.thread !== chosen.thread,
@@ -37,7 +43,11 @@ function rail(list, { first, top, last }, chosen, actions) {
 function utterance(message, { x, y, dim, chosen, actions }) {
   return svg("rect", {
     class: classes({ node: true, chosen: message === chosen, dim: dim(message) }),
-    x: x(message) - 7, y: y(message) - 7, width: 14, height: 14, rx: 3.5,
+    x: x(message) - 7,
+    y: y(message) - 7,
+    width: 14,
+    height: 14,
+    rx: 3.5,
     colour: colourOf(message),
     "data-index": message.index,
     on: { click: () => actions.choose(message) },
@@ -55,7 +65,8 @@ function replyEdge(message, { list, first, last, lane, x, y, dim }) {
     path = `M${across} ${start}v-7`;
   } else if (list.slice(to + 1, Math.min(from, to + LOOK_AHEAD)).some((other) => other.lane === message.lane)) {
     const bow = across - Math.max(11, lane * (0.44 + 0.12 * (parent.index % 3))); // siblings share a track
-    path = `M${across - 4} ${start}Q${bow} ${start - 8} ${bow} ${start - 24}V${end + 14}Q${bow} ${end + 4} ${across - 9} ${end - 3}`;
+    path = `M${across - 4} ${start}Q${bow} ${start - 8} ${bow} ${start - 24}`;
+    path += `V${end + 14}Q${bow} ${end + 4} ${across - 9} ${end - 3}`;
   }
   const tip = `${message.name} answers ${parent?.name ?? "an earlier message"}: ${describeLink(message)}`;
   return edge("reply", path, message.link === "inferred", tip, {
@@ -66,7 +77,9 @@ function replyEdge(message, { list, first, last, lane, x, y, dim }) {
 
 function edge(relation, d, inferred, tip, attributes) {
   const head = relation === "reply" ? "url(#solid)" : "url(#open)";
-  return svg("g", { ...attributes, "data-tip": tip },
+  return svg(
+    "g",
+    { ...attributes, "data-tip": tip },
     svg("path", { class: "grip", d }),
     svg("path", { class: classes({ [relation]: true, inferred }), d, "marker-end": head }),
   );
@@ -91,10 +104,18 @@ function interlocutors({ list, top, last, x, y, dim, chosen, actions }) {
   const address = (person) => {
     const [start, end] = [y(chosen) + 4, seats.get(person) + 3];
     const d = `M${x(chosen)} ${start}H${bend}C${PEOPLE + 36} ${start} ${bend - 10} ${end} ${PEOPLE + 17} ${end}`;
-    return edge("address", d, chosen.hearersConfidence !== null, `For ${people[person].name}: ${describeHearers(chosen)}`, {});
+    return edge(
+      "address",
+      d,
+      chosen.hearersConfidence !== null,
+      `For ${people[person].name}: ${describeHearers(chosen)}`,
+      {},
+    );
   };
   const circle = ([person, cy]) =>
-    svg("g", { class: classes({ dim: !lit.has(person) }), on: { click: () => actions.showPerson(person) } },
+    svg(
+      "g",
+      { class: classes({ dim: !lit.has(person) }), on: { click: () => actions.showPerson(person) } },
       svg("circle", { class: "node", cx: PEOPLE, cy, r: 9, colour: people[person].colour }),
       svg("text", { x: PEOPLE - 14, y: cy, "text-anchor": "end" }, shortened(people[person].name, 12)),
     );

@@ -18,14 +18,22 @@ function showRing(actions) {
       open();
     };
     const attributes = {
-      class: "seat", role: "button", tabindex: 0, colour,
+      class: "seat",
+      role: "button",
+      tabindex: 0,
+      colour,
       "aria-label": `${name}, ${counted(messages, "message")}`,
       on: { pointerenter: enter, focus: enter, pointerleave: leave, blur: leave, click: open, keydown },
     };
-    return svg("g", attributes,
+    return svg(
+      "g",
+      attributes,
       svg("circle", { cx, cy, r }),
-      svg("text", { x, y, "text-anchor": x < 0 ? "end" : "start" },
-        shortened(name, 22), svg("tspan", { dx: 4 }, numbers.format(messages)),
+      svg(
+        "text",
+        { x, y, "text-anchor": x < 0 ? "end" : "start" },
+        shortened(name, 22),
+        svg("tspan", { dx: 4 }, numbers.format(messages)),
       ),
     );
   }
@@ -33,11 +41,14 @@ function showRing(actions) {
   const reach = Math.max(radius, 150) + band + 28;
   byId("ring").setAttribute("viewBox", [-reach - 120, -reach, 2 * reach + 240, 2 * reach].join(" "));
   byId("ring").append(
-    ...communities.map((points) => svg("path", { class: "community", d: `M${points.join("L")}`, "stroke-width": 2 * band })),
+    ...communities.map((points) =>
+      svg("path", { class: "community", d: `M${points.join("L")}`, "stroke-width": 2 * band }),
+    ),
     ...arrows,
     ...seats.map(seat),
   );
-  byId("summary").textContent = `${summary} An arrow counts the messages that address or answer a person; ` +
+  byId("summary").textContent =
+    `${summary} An arrow counts the messages that address or answer a person; ` +
     "a band marks a community. Choose someone to read their messages.";
 }
 
@@ -46,7 +57,9 @@ function arrow({ source, target, messages, weight, curve: [start, control, end] 
   const d = `M${start}Q${control} ${end}`;
   const turn = (Math.atan2(end[1] - control[1], end[0] - control[0]) * 180) / Math.PI;
   const transform = `translate(${end}) rotate(${turn}) scale(${4 + 1.5 * weight})`;
-  return svg("g", { colour: people[source].colour, "data-tip": tip },
+  return svg(
+    "g",
+    { colour: people[source].colour, "data-tip": tip },
     svg("path", { class: "grip", d }),
     svg("path", { class: "tie", d, "stroke-width": weight }),
     svg("path", { class: "head", d: "M-.05 -.5L1 0L-.05 .5Z", transform }),

@@ -5,9 +5,22 @@ const people = room.people;
 const EARLIER = -1; // the parent of a message that answers one from before the page begins
 
 const messages = room.messages.map(
-  ([id, person, name, text, time, parent, link, confidence, hearers, hearersConfidence, thread, lane], index) => (
-    { index, id, person, name, text, time, parent, link, confidence, hearers, hearersConfidence, thread, lane, replies: [] }
-  ),
+  ([id, person, name, text, time, parent, link, confidence, hearers, hearersConfidence, thread, lane], index) => ({
+    index,
+    id,
+    person,
+    name,
+    text,
+    time,
+    parent,
+    link,
+    confidence,
+    hearers,
+    hearersConfidence,
+    thread,
+    lane,
+    replies: [],
+  }),
 );
 const generated = room.sources && messages.at(-1);
 const threads = Map.groupBy(messages, (message) => message.thread);

@@ -14,7 +14,7 @@ function searcher(items, textOf) {
   const texts = items.map((item) => textOf(item).toLowerCase());
   const words = Math.ceil(items.length / 32);
   const holders = Array.from({ length: BUCKETS }, () => new Int32Array(words)); // a bit for each text with such a piece
-  texts.forEach((text, index) => eachPiece(text, (bucket) => (holders[bucket][index >> 5] |= 1 << index % 32)));
+  texts.forEach((text, index) => eachPiece(text, (bucket) => (holders[bucket][index >> 5] |= 1 << (index % 32))));
 
   return (typed) => {
     const query = typed.toLowerCase();

@@ -12,7 +12,7 @@ from hetergraph.viz.excerpt import Excerpt, counted, day_of, time_of, words_of
 from hetergraph.viz.palette import GREY, INK, LINE, MUTED, PANEL, PAPER, tint
 from hetergraph.viz.sheet import BODY, MARGIN, SMALL, WIDTH, Key, Sheet, box, curve
 
-LEFT, RIGHT, LANE = 250.0, WIDTH - MARGIN - 26, 30.0
+LEFT, RIGHT, LANE = 250.0, WIDTH - MARGIN - 32, 30.0
 LABEL = LEFT - MARGIN - 18
 MOST_LANES = 16
 ROOMY = 5.0  # the least distance between messages that leaves room for reply edges

@@ -33,7 +33,8 @@ function showTranscript({ list, chosen, query, top }, actions) {
     built.delete(message);
   }
   wanted.forEach((message, offset) => {
-    if (!built.has(message)) built.set(message, rows.insertBefore(row(message, query, actions), rows.children[offset] ?? null));
+    if (!built.has(message))
+      built.set(message, rows.insertBefore(row(message, query, actions), rows.children[offset] ?? null));
     const lit = message.thread === chosen?.thread;
     Object.assign(built.get(message), {
       className: classes({ row: true, lit, dim: chosen && !lit, generated: message === generated }),
@@ -49,10 +50,17 @@ function showTranscript({ list, chosen, query, top }, actions) {
 
 function row(message, query, actions) {
   const pattern = query && new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
-  return html("div", { id: `message-${message.index}`, role: "option", on: { click: () => actions.choose(message) } },
+  return html(
+    "div",
+    { id: `message-${message.index}`, role: "option", on: { click: () => actions.choose(message) } },
     html("span", { class: "name" }, ...marked(message.name, pattern)),
     html("span", { class: "text" }, ...marked(around(message.text, pattern), pattern)),
-    html("span", { class: "meta" }, html("time", {}, timeOf(message)), html("code", {}, ...marked(message.id, pattern))),
+    html(
+      "span",
+      { class: "meta" },
+      html("time", {}, timeOf(message)),
+      html("code", {}, ...marked(message.id, pattern)),
+    ),
   );
 }
 

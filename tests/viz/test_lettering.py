@@ -59,6 +59,11 @@ def test_emoji_are_drawn_in_colour():
     assert np.ptp(image.get_array()[..., :3], axis=-1).max() > 100
 
 
+def test_a_name_is_not_bold_if_the_bold_font_lacks_its_letters():
+    [plain], [rare] = (Style(9, bold=True).runs(name) for name in ("ann", "\U0001ee08"))
+    assert (plain.font.get_weight(), rare.font.get_weight()) == ("bold", "normal")
+
+
 def test_a_character_that_no_font_has_is_marked_and_explained():
     _, labels = rendered("a\U000dfff0b")
     assert f"a{MISSING}b" in labels and labels[-1].startswith(f"{MISSING} stands for")
