@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -110,8 +110,8 @@ def export(
     found = Origin(source, room, format, date_order, column).rooms(inferred=not no_link)
     if output is not None and output.exists() and output.samefile(source):
         raise InputError(f"-o would overwrite {source}, which is being read. Give another path.")
-    linked = found if no_link else [*map(_engine(model).link, found)]
-    writers.write(pseudonyms.pseudonymise(linked) if pseudonymise else linked, form, output)
+    linked = found if no_link else map(_engine(model).link, found)  # lazy, so that a bad --as or -o is told first
+    writers.write(pseudonyms.pseudonymise(linked) if pseudonymise else linked, cast(writers.Form, form), output)
     _report_skipped(found)
 
 

@@ -13,7 +13,7 @@ from hetergraph.store import is_store, open_store, reading
 from hetergraph.store.protocol import Head, Store
 
 if TYPE_CHECKING:
-    from hetergraph.connectors.drafts import DateOrder
+    from hetergraph.connectors import DateOrder
 
 AnyRoom = TypeVar("AnyRoom", Room, Head)
 
@@ -76,8 +76,6 @@ class Origin:
         """The rooms of these exports, read together and with this origin's options."""
         from hetergraph.connectors import read_all
 
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"--date-order is dmy or mdy, not {self.date_order!r}.")
         columns = dict(map(_column, self.columns or ()))
         return read_all(
             paths, format=self.format, date_order=cast("DateOrder | None", self.date_order), columns=columns

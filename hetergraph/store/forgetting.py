@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hetergraph.conversation import Room, Utterance
 from hetergraph.store.entries import Correction, Entry, orphaned
-from hetergraph.store.links import save
+from hetergraph.store.links import put_threaded
 from hetergraph.store.protocol import Head, Store, batches
 
 
@@ -27,10 +27,10 @@ def forget_person(store: Store, head: Head, speaker_id: str) -> int:
             if entry.utterance.speaker_id == speaker_id:
                 gone.add(entry.utterance.id)
                 removed.append(entry.utterance.id)
-            elif (rest := replace(_cleared(entry, gone, forgotten), position=entry.position - len(gone))) != entry:
-                kept.append(rest)
+            elif (rest := _cleared(entry, gone, forgotten)) is not entry or gone:
+                kept.append(replace(rest, position=entry.position - len(gone)))
         store.remove(head.name, removed)
-        save(store, head.name, kept)
+        put_threaded(store, head.name, kept)
     return len(gone)
 
 

@@ -1,13 +1,14 @@
 """Changing the links of stored messages, by inference or by hand, and keeping their threads right."""
 
 from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
 from hetergraph.conversation import REACH, Room, Utterance
 from hetergraph.errors import InputError
 from hetergraph.store.entries import Correction, Entry, orphaned
-from hetergraph.store.protocol import Head, Store, by_id
+from hetergraph.store.protocol import Head, Store, by_id, entry_at
 from hetergraph.store.reading import as_room, platform_threads
 
 Linker = Callable[[Room, int], Room]  # as `Engine.link`: links the messages from a position on
@@ -45,17 +46,26 @@ def correct(store: Store, room: str, entry: Entry, correction: Correction | None
 
 
 def save(store: Store, room: str, entries: Sequence[Entry]) -> None:
-    """Write entries, given in order, with the threads that their links imply; then those of their descendants."""
+    """Write entries, given in order, and bring the threads of all their descendants up to date."""
+    waiting: list[int] = []  # a heap of positions: taking the earliest first writes each descendant once
     while entries:
-        ids = {entry.utterance.id for entry in entries}
-        parents = {parent for entry in entries if (parent := _parent(entry.utterance)) is not None}
-        known, moved = by_id(store, room, parents - ids), []
-        for entry in entries:
-            settled = known[entry.utterance.id] = _settled(entry, known)
-            if settled.utterance.thread != entry.utterance.thread:
-                moved.append(entry.utterance.id)
-        store.put(room, [known[entry.utterance.id] for entry in entries])
-        entries = [entry for entry in store.where(room, "reply_to", moved) if entry.utterance.id not in ids]
+        moved = put_threaded(store, room, entries)
+        for reply in store.where(room, "reply_to", moved):
+            if reply.utterance.thread != moved[reply.utterance.reply_to or ""]:
+                heappush(waiting, reply.position)
+        entries = [entry_at(store, room, heappop(waiting))] if waiting else []
+
+
+def put_threaded(store: Store, room: str, entries: Sequence[Entry]) -> dict[str, str | None]:
+    """Write entries, given in order, each in its parent's thread. Returns the new thread of each that has moved."""
+    parents = {parent for entry in entries if (parent := _parent(entry.utterance)) is not None}
+    known, moved = by_id(store, room, parents - {entry.utterance.id for entry in entries}), {}
+    for entry in entries:
+        settled = known[entry.utterance.id] = _settled(entry, known)
+        if settled.utterance.thread != entry.utterance.thread:
+            moved[entry.utterance.id] = settled.utterance.thread
+    store.put(room, [known[entry.utterance.id] for entry in entries])
+    return moved
 
 
 def _parent(said: Utterance) -> str | None:

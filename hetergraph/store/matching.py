@@ -19,7 +19,7 @@ class Overlap:
     """How an export lies on a stored room."""
 
     stored: int  # the stored room's length
-    offsets: "array[int]" = field(default_factory=lambda: array("q"))  # where each message's id is in the stored room
+    offsets: "array[int]" = field(default_factory=lambda: array("i"))  # where each message's id is in the stored room
     shared: int = 0
     clashes: int = 0  # ids that stand for another message in the store
     differences: int = 0  # places where both sides have a message, and it is not the same

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from hetergraph.conversation import Room, Utterance
 from hetergraph.store.matching import NEW, Overlap
-from hetergraph.store.protocol import Store, scan
+from hetergraph.store.protocol import Store, entry_at, scan
 
 
 @dataclass
@@ -45,13 +45,13 @@ def place(store: Store, name: str, room: Room, found: Overlap) -> Placement:
 def _runs(offsets: Sequence[int], stored: int) -> Iterator[tuple[range, range]]:
     """Each run of new messages, with the stored offsets that lie between its neighbours."""
     start, floor = 0, 0
-    for is_new, group in groupby(offsets[:], key=lambda offset: offset == NEW):
+    for is_new, group in groupby(offsets, key=lambda offset: offset == NEW):
         stop = start + sum(1 for _ in group)
         if is_new:
             ceiling = offsets[stop] if stop < len(offsets) else stored
             yield range(start, stop), range(floor, max(floor, ceiling))
         else:
-            floor = max(floor, max(offsets[start:stop]) + 1)
+            floor = max(floor, max(offsets[index] for index in range(start, stop)) + 1)
         start = stop
 
 
@@ -60,8 +60,7 @@ def _wall(time: dt.datetime | None) -> dt.datetime:
 
 
 def _time(store: Store, name: str, position: int) -> dt.datetime:
-    [entry] = store.read(name, range(position, position + 1))
-    return _wall(entry.utterance.time)
+    return _wall(entry_at(store, name, position).utterance.time)
 
 
 def _is_twin(stored: Utterance, said: Utterance, names: set[str]) -> bool:

@@ -96,3 +96,8 @@ def scan(store: Store, room: str, span: range) -> Iterator[Entry]:
 
 def by_id(store: Store, room: str, ids: Collection[str]) -> dict[str, Entry]:
     return {entry.utterance.id: entry for entry in store.where(room, "id", ids)}
+
+
+def entry_at(store: Store, room: str, position: int) -> Entry:
+    [entry] = store.read(room, range(position, position + 1))
+    return entry

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -70,7 +70,7 @@ class SqliteStore(SqliteFile):
 
     def where(self, room: str, field: Field, values: Collection[str]) -> list[Entry]:
         found = []
-        for some in _groups(values):
+        for some in _groups(sorted(set(values))):
             condition = f"{IN_ROOM} AND {field} IN ({', '.join('?' * len(some))})"
             found += self._select(condition, room, *some)
         return sorted(found, key=attrgetter("position"))
@@ -137,10 +137,9 @@ class SqliteStore(SqliteFile):
         return self.db.execute(query, values).fetchone()[0]
 
 
-def _groups(values: Iterable[str]) -> Iterator[list[str]]:
-    """The distinct values, few enough at a time to be one query's parameters."""
-    distinct = sorted(set(values))
-    return (distinct[batch.start : batch.stop] for batch in batches(range(len(distinct))))
+def _groups(values: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Few enough at a time to be one query's parameters."""
+    return (values[batch.start : batch.stop] for batch in batches(range(len(values))))
 
 
 def _json(value: object) -> str | None:

@@ -66,7 +66,8 @@ class SqliteFile:
         if is_blank and not create:
             raise InputError(f"{self.path} holds no rooms. Add some with `hetergraph ingest`.")
         with self._explained():
-            self.db.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -65536; PRAGMA foreign_keys = ON")
+            # Foreign keys stay unenforced: checking them would almost double the time of an ingest.
+            self.db.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -49152")
             if is_blank:
                 self.db.execute("PRAGMA journal_mode = WAL")
                 self._create()

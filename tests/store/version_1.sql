@@ -1,0 +1,21 @@
+-- A store as version 1 wrote it. Users have such files: never change this one.
+PRAGMA application_id = 1212633670;
+PRAGMA user_version = 1;
+PRAGMA journal_mode = WAL;
+BEGIN TRANSACTION;
+CREATE TABLE people ( person INTEGER PRIMARY KEY, room INTEGER NOT NULL REFERENCES rooms, speaker_id TEXT NOT NULL, speaker TEXT NOT NULL, UNIQUE (room, speaker_id, speaker) );
+INSERT INTO "people" VALUES(2,1,'cat','cat');
+INSERT INTO "people" VALUES(3,1,'ann','ann');
+CREATE TABLE rooms ( room INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, key TEXT UNIQUE, forgotten TEXT NOT NULL );
+INSERT INTO "rooms" VALUES(1,'den','k','["81b637d8fcd2c6da6359e6963113a1170de795e4b725b84d1e0b4cfd9ec58ce9"]');
+CREATE TABLE utterances ( utterance INTEGER PRIMARY KEY, room INTEGER NOT NULL REFERENCES rooms, position INTEGER NOT NULL, person INTEGER NOT NULL REFERENCES people, id TEXT NOT NULL, text TEXT NOT NULL, time TEXT, clock TEXT, line INTEGER, reply_to TEXT, link TEXT, confidence REAL, addressees TEXT NOT NULL, addressee_confidence REAL, thread TEXT, root TEXT, bot INTEGER NOT NULL, edited INTEGER NOT NULL, action INTEGER NOT NULL, logged TEXT, correction TEXT, linked INTEGER NOT NULL );
+INSERT INTO "utterances" VALUES(2,1,0,2,'m2','text 2','2024-03-01T09:02:00',NULL,NULL,'m0','inferred',0.5,'["ann"]',0.5,'m0',NULL,0,0,0,'{}',NULL,1);
+INSERT INTO "utterances" VALUES(3,1,1,3,'m3','text 3','2024-03-01T09:03:00',NULL,NULL,NULL,'stated',NULL,'["cat"]',NULL,'m3',NULL,0,0,0,'{"reply_to":"m2","link":"stated"}','{"reply_to":null,"addressees":["cat"]}',0);
+INSERT INTO "utterances" VALUES(4,1,-1,3,'m0','text 0','2024-03-01T09:00:00',NULL,NULL,NULL,'inferred',0.5,'[]',0.5,'m0',NULL,0,0,0,'{}',NULL,1);
+CREATE UNIQUE INDEX utterances_by_id ON utterances (id, room);
+CREATE INDEX utterances_by_position ON utterances (room, position);
+CREATE INDEX utterances_by_person ON utterances (person, position);
+CREATE INDEX utterances_by_reply_to ON utterances (room, reply_to) WHERE reply_to IS NOT NULL;
+CREATE INDEX utterances_by_root ON utterances (room, root) WHERE root IS NOT NULL;
+CREATE INDEX utterances_unlinked ON utterances (room, position) WHERE NOT linked;
+COMMIT;
