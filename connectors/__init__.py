@@ -13,6 +13,7 @@ from hetergraph.connectors.exports import File, unpacked
 from hetergraph.connectors.frames import read_frame
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError, unknown
+from hetergraph.progress import stderr
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -59,12 +60,14 @@ def read_all(
             continue
         places.append(str(source))
         with unpacked(Path(source)) as files:
-            if not (assigned := registry.assign(files, wanted, bool(columns))):
+            if not (assigned := registry.assign(files, wanted, reading)):
                 raise InputError(f"{source} holds no file in a known chat format: {', '.join(formats())}.")
             for file, reader in assigned:
                 reader.read(file, reading)
     if not (rooms := reading.finish()):
         raise _no_messages(reading, places)
+    for remark in reading.notes:
+        stderr.print(remark)
     return rooms
 
 

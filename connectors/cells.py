@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from sys import intern
+from unicodedata import normalize
 
 from hetergraph.connectors.dates import DATE, TIME, DateOrder, Order, day, settle_order, time_of_day
 from hetergraph.connectors.exports import located
@@ -15,11 +16,13 @@ from hetergraph.errors import InputError
 Moment = tuple[dt.datetime | None, dt.time | None]
 
 DATED = re.compile(rf"\s*({DATE})(?!\d)(.*)")
-NUMBER = re.compile(r"-?\d+(\.\d*)?")
+NUMBER = re.compile(r"-?\d+(\.\d*)?([eE]\+?\d+)?")
+COMPACT_DATE = re.compile(r"(19|20)\d{6}(\d{6})?")
 WHOLE = re.compile(r"-?\d+\.0")
 NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "-"}
 YES = {"true", "t", "yes", "y", "1", "1.0", "x"}
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+DAY_ZERO = dt.datetime(1899, 12, 30)  # of spreadsheets
 FIRST_EPOCH = 1e8  # March 1973. A smaller number counts turns, or seconds from the start.
 
 
@@ -27,6 +30,16 @@ def identifier(cell: object) -> str:
     """An id or a name as text. A data frame writes the id 1 as 1.0 when its column has gaps."""
     text = "" if cell is None else str(cell).strip()
     return text[:-2] if text.endswith(".0") and WHOLE.fullmatch(text) else text
+
+
+def name(cell: object) -> str:
+    """A person's name, with its accents in one form, and in memory once."""
+    return intern(normalize("NFC", identifier(cell)))
+
+
+def reference(cell: object) -> str | None:
+    """The id of another message, if the cell holds one."""
+    return None if cell is None or (text := identifier(cell)).lower() in NOTHING else text
 
 
 def flag(cell: object) -> bool:
@@ -40,8 +53,8 @@ def names(cell: object) -> tuple[str, ...]:
         if text.startswith("["):
             with suppress(ValueError):
                 cell = json.loads(text)
-    listed = cell if isinstance(cell, Iterable) else [cell]
-    return tuple(intern(name) for name in map(identifier, listed) if name)
+    listed = cell if isinstance(cell, list | tuple) else [cell]
+    return tuple(filter(None, map(name, listed)))
 
 
 def guarded(text: str) -> str:
@@ -57,7 +70,7 @@ class Times:
     """Reads one column of times. `column` gives its lines and cells again, should the date order need settling."""
 
     def __init__(
-        self, column: Callable[[], Iterable[tuple[int, object]]], date_order: DateOrder | None, place: object
+        self, column: Callable[[], Iterable[tuple[int | None, object]]], date_order: DateOrder | None, place: object
     ) -> None:
         self.column, self.date_order, self.place = column, date_order, place
 
@@ -66,7 +79,7 @@ class Times:
         try:
             found = self._text(cell.strip()) if isinstance(cell, str) else cell
             if isinstance(found, int | float):
-                return _epoch(found), None
+                return self._counted(found), None
         except InputError:
             raise
         except (ValueError, OverflowError, OSError) as error:
@@ -86,8 +99,8 @@ class Times:
                 return dt.datetime.fromisoformat(text)
             except ValueError:
                 pass
-        if NUMBER.fullmatch(text) and not re.fullmatch(r"(19|20)\d{6}(\d{6})?", text):
-            return float(text)
+        if NUMBER.fullmatch(number := text.replace(",", ".")) and not COMPACT_DATE.fullmatch(text):
+            return float(number)
         if dated := DATED.fullmatch(text):
             date = day(dated[1], self._order)
             return dt.datetime.combine(date, time_of_day(dated[2])) if dated[2].strip(".") else date
@@ -97,18 +110,23 @@ class Times:
             return time_of_day(text)
         return _prose(text)
 
+    def _counted(self, count: float) -> dt.datetime | None:
+        if count < FIRST_EPOCH:
+            return DAY_ZERO + dt.timedelta(seconds=round(count * 86_400)) if self._counts_days else None
+        while count > 1e11:  # milliseconds, microseconds or nanoseconds
+            count /= 1000
+        return dt.datetime.fromtimestamp(count, dt.UTC)
+
+    @cached_property
+    def _counts_days(self) -> bool:
+        """Whether these are a spreadsheet's day numbers, for 1990 to 2063."""
+        numbers = (NUMBER.match(str(cell)) for _, cell in self.column())
+        return all(33_000 <= float(number[0]) < 60_000 for number in numbers if number)
+
     @cached_property
     def _order(self) -> Order:
         dates = ((line, found[1]) for line, cell in self.column() if (found := DATED.match(str(cell))))
         return settle_order(dates, self.date_order, self.place)
-
-
-def _epoch(count: float) -> dt.datetime | None:
-    if count < FIRST_EPOCH:
-        return None
-    while count > 1e11:  # milliseconds, microseconds or nanoseconds
-        count /= 1000
-    return dt.datetime.fromtimestamp(count, dt.UTC)
 
 
 def _prose(text: str) -> dt.datetime:

@@ -35,24 +35,24 @@ def is_record(header: Sequence[str]) -> bool:
 
 def places(header: Sequence[str], given: Mapping[str, str]) -> dict[str, int]:
     """The position of each field's column. `given` names the columns for some fields, and the rest are guessed."""
-    free = {_folded(name): place for place, name in reversed(list(enumerate(header)))}
+    free = {folded(name): place for place, name in reversed(list(enumerate(header)))}
     for field in given:
         if field not in RECORD:
             raise unknown("field", field, RECORD)
-    found = {field: free[_folded(name)] for field, name in given.items() if _folded(name) in free}
+    found = {field: free[folded(name)] for field, name in given.items() if folded(name) in free}
     free = {name: place for name, place in free.items() if place not in found.values()}
     if "date" in free and "time" in free and "timestamp" not in free and not {"time", "clock"} & given.keys():
         found |= {"time": free.pop("date"), "clock": free.pop("time")}
-    for field, usual in ({name: _folded(name) for name in RECORD} if is_record(header) else USUAL).items():
+    for field, usual in ({name: folded(name) for name in RECORD} if is_record(header) else USUAL).items():
         name = next((name for name in usual.split() if name in free), None)
         if name and field not in found and field not in given:
             found[field] = free.pop(name)
     return found
 
 
-def suffice(found: Mapping[str, int]) -> bool:
+def suffice(found: Mapping[str, object]) -> bool:
     return "text" in found and ("speaker" in found or "speaker_id" in found)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold() or name

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from sys import intern
 from typing import Any
 
 import msgspec
 from msgspec import field
 
-from hetergraph.connectors.cells import Times, identifier
+from hetergraph.connectors import cells
+from hetergraph.connectors.cells import Times, identifier, reference
 from hetergraph.connectors.documents import Entry, entries
 from hetergraph.connectors.drafts import Draft, Reading
 from hetergraph.connectors.exports import File
@@ -45,7 +45,7 @@ def recognises(file: File) -> bool:
 def read(file: File, into: Reading) -> None:
     if file.path.name in METADATA:
         return
-    times = Times(lambda: ((line or 0, row.timestamp) for line, row in entries(file, Row)), into.date_order, file.path)
+    times = Times(lambda: ((line, row.timestamp) for line, row in entries(file, Row)), into.date_order, file.path)
     rooms: dict[str, Draft] = {}
     turns: defaultdict[str, list[tuple[Any, Utterance]]] = defaultdict(list)
     for line, row in entries(file, Row):
@@ -68,9 +68,9 @@ def read(file: File, into: Reading) -> None:
 
 
 def _utterance(row: Row, times: Times, line: int | None) -> Utterance:
-    name, own_id = intern(identifier(row.speaker) or identifier(row.user) or "unknown"), identifier(row.id)
+    name, own_id = cells.name(row.speaker) or cells.name(row.user) or "unknown", identifier(row.id)
     person = f"{name}#{own_id}" if name in DELETED else name  # on Reddit, one name for everyone who has left
-    parent = identifier(row.reply_to) or identifier(row.hyphenated) or None
+    parent = reference(row.reply_to) or reference(row.hyphenated)
     return Utterance(own_id, name, person, row.text or "", *times.read(row.timestamp, line), reply_to=parent)
 
 

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
@@ -97,7 +98,7 @@ def day(text: str, order: Order) -> dt.date:
     return dt.date(year - 543 if year > 2500 else year, number, date)  # Thai years are 543 ahead
 
 
-def settle_order(dates: Iterable[tuple[int, str]], given: DateOrder | None, place: object) -> Order:
+def settle_order(dates: Iterable[tuple[int | None, str]], given: DateOrder | None, place: object) -> Order:
     """The order of one file's dates, given with their lines: by values over 12, by `given`, or by time's arrow."""
     readings: dict[Order, list[dt.date]] = {"dmy": [], "mdy": [], "ymd": []}
     latest, doubt = "", None
@@ -105,18 +106,22 @@ def settle_order(dates: Iterable[tuple[int, str]], given: DateOrder | None, plac
         if text == latest:
             continue
         latest = text
-        for order in list(readings):
-            try:
-                readings[order].append(day(text, order))
-            except ValueError:
-                del readings[order]
+        fitting: dict[Order, list[dt.date]] = {}
+        for order, days in readings.items():
+            with suppress(ValueError):
+                days.append(day(text, order))
+                fitting[order] = days
+        if not fitting:  # the format refuses it when it gets there
+            continue
+        readings = fitting
         usual = [readings[order] for order in ("dmy", "mdy") if order in readings]
         if len(usual) == 2 and usual[0][-1] != usual[1][-1]:
             doubt = doubt or (line, text)
         if not usual or (len(usual) == 1 and len(usual[0]) > 8):
             break
     year_first = readings.pop("ymd", [])
-    if year_first and _runs_forward(year_first) and all(map(_leaps_years, readings.values())):
+    is_plausible = year_first and _runs_forward(year_first) and not _leaps_years(year_first)
+    if is_plausible and all(map(_leaps_years, readings.values())):
         return "ymd"
     if len(readings) < 2 or doubt is None:
         return next(iter(readings), "dmy")

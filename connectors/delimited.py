@@ -23,13 +23,14 @@ class Sheet:
     header: Header
     delimiter: str
     line: int  # of the header
+    is_padded: bool  # with a space after each delimiter
 
     def rows(self) -> Iterator[Row]:
         """Each row that is not blank, as wide as the header."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT))
-        lines = islice(self.file.lines(newline=""), self.line, None)
+        lines = islice(self.file.lines(), self.line, None)
         header, width, is_ours = self.header, len(self.header), is_record(self.header)
-        reader = csv.reader(lines, delimiter=self.delimiter, strict=True, skipinitialspace=not is_ours)
+        reader = csv.reader(lines, delimiter=self.delimiter, strict=True, skipinitialspace=self.is_padded)
         line, names = self.line + 1, list(header)
         try:
             for row in reader:
@@ -60,15 +61,15 @@ class Sheet:
 
 def find_header(file: File, fits: Callable[[Sequence[str]], bool]) -> Sheet | None:
     """The first row that `fits`, under any title rows. It also tells the delimiter."""
-    for number, line in enumerate(re.split("\r\n?|\n", file.head, maxsplit=TITLE_ROWS)[:TITLE_ROWS], 1):
-        if LOG_LINE.match(line) or "\0" in line:
+    for number, line in enumerate(file.first_lines(TITLE_ROWS), 1):
+        if LOG_LINE.match(line) or "\r" in line:
             break
         for delimiter in sorted(filter(line.count, DELIMITERS), key=line.count, reverse=True):
             header = tuple(
                 name.strip() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             )
             if fits(header):
-                return Sheet(file, header, delimiter, number)
+                return Sheet(file, header, delimiter, number, f"{delimiter} " in line)
     return None
 
 

@@ -14,6 +14,7 @@ from hetergraph.conversation import Utterance
 
 SPEECH = {"Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23"}
 THREAD_STUBS = {"21", "ThreadStarterMessage"}
+LAST_STUB = 21  # a later kind, which the exporter gives as a number, is speech if it has words
 MARKUP = re.compile(r"<@!?(\d+)>|<a?(:\w+:)\d+>")
 
 
@@ -104,7 +105,7 @@ def read(file: File, into: Reading) -> None:
     room = into.room(channel.name, key=f"discord:{channel.id}")
     for message in drained(export.messages):
         kind = str(message.type)
-        if kind in SPEECH:
+        if kind in SPEECH or (kind.isdigit() and int(kind) > LAST_STUB and message.content):
             room.said.append(_utterance(message, root))
             continue
         room.skipped["notice"] += 1

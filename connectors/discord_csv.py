@@ -4,6 +4,7 @@ import re
 from sys import intern
 
 from hetergraph.connectors.cells import Times
+from hetergraph.connectors.columns import folded, places
 from hetergraph.connectors.delimited import Sheet, find_header
 from hetergraph.connectors.discord import plain
 from hetergraph.connectors.drafts import Reading
@@ -21,17 +22,13 @@ NOTICE = re.compile(
 
 
 def _sheet(file: File) -> Sheet | None:
-    return find_header(file, lambda names: {name.strip().lower() for name in names} >= set(COLUMNS))
+    return find_header(file, lambda header: {*map(folded, header)}.issuperset(COLUMNS))
 
 
 def recognises(file: File) -> bool:
+    """A table that also has ids or replies is better read as any other table."""
     sheet = _sheet(file)
-    return sheet is not None and {name.strip().lower() for name in sheet.header} <= {
-        *COLUMNS,
-        "authorid",
-        "reactions",
-        "",
-    }
+    return sheet is not None and places(sheet.header, {}).keys().isdisjoint(("id", "reply_to", "room"))
 
 
 def read(file: File, into: Reading) -> None:
@@ -39,13 +36,13 @@ def read(file: File, into: Reading) -> None:
         raise file.error("the header is not Author, Date, Content, Attachments. Try --format csv.", 1)
     named = FILE_NAME.fullmatch(file.path.stem)
     room = into.room(named[1], key=f"discord:{named[2]}") if named else into.room(file.path.stem, file.path)
-    places = {name.strip().lower(): place for place, name in enumerate(sheet.header)}
-    author, date, content, attachments = (places[name] for name in COLUMNS)
-    person = places.get("authorid", author)
+    column = {folded(name): place for place, name in enumerate(sheet.header)}
+    author, date, content, attachments = (column[name] for name in COLUMNS)
+    person = column.get("authorid", author)
     times = Times(lambda: ((line, row[date]) for line, _, row in sheet.rows()), into.date_order, file.path)
     names: dict[str, str] = {}
     for line, _, row in sheet.rows():
-        name = names[row[person]] = intern(row[author])
+        name = names[row[person]] = intern(row[author] or row[person])
         text, files = row[content].replace("\r\n", "\n"), row[attachments]
         if NOTICE.fullmatch(text) or not (text or files):
             room.skipped["notice" if text else "empty"] += 1

@@ -12,7 +12,7 @@ from hetergraph.connectors.exports import File
 T = TypeVar("T")
 Milliseconds = Annotated[int, msgspec.Meta(ge=0, lt=1 << 47)]  # since 1970, and within what `datetime` holds
 
-SPREAD_OVER_LINES = re.compile(r"\s*(\[|\{(.*[^}\s])?\s*\n(?!\s*\n|\{))")
+SPREAD_OVER_LINES = re.compile(r"\s*(\[|\{([^\r\n]*[\[{,])?[ \t]*[\r\n])")  # the first line opens and does not close
 
 
 class Entry(msgspec.Struct, gc=False):

@@ -8,6 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from hetergraph.connectors.dates import CLOCK_CHANGE, DateOrder
@@ -36,10 +37,9 @@ class Draft:
         for place in range(self._named, len(self.said)):
             utterance = self.said[place]
             if not utterance.id:
-                content = f"{utterance.time or utterance.clock}\n{utterance.speaker}\n{utterance.text}"
-                name = _digest(content)
+                name = _digest(utterance.time or utterance.clock, utterance.speaker, utterance.text)
                 repeats[name] = count = repeats.get(name, 0) + 1
-                self.said[place] = replace(utterance, id=name if count == 1 else _digest(f"{count} {content}"))
+                self.said[place] = replace(utterance, id=name if count == 1 else _digest(name, count))
         self._named = len(self.said)
 
     def finish(self) -> Room:
@@ -61,7 +61,9 @@ class Draft:
             elif utterance.reply_to is None and utterance.root is None:
                 settled[utterance.id] = replace(utterance, thread=utterance.id)
             else:
-                settled[utterance.id] = _linked(utterance, settled)
+                settled[utterance.id] = linked = _linked(utterance, settled)
+                if utterance.reply_to is not None and linked.reply_to is None:
+                    self.skipped["link to a missing message"] += 1
         return Room(self.name, tuple(settled.values()), self.key, dict(self.skipped))
 
     def _merged(self, first: Utterance, again: Utterance) -> Utterance:
@@ -72,8 +74,8 @@ class Draft:
         return replace(first, text=again.text, edited=True) if again.edited else first
 
 
-def _digest(text: str) -> str:
-    return blake2s(text.encode(errors="replace")).hexdigest()[:14]
+def _digest(*content: object) -> str:
+    return blake2s(encode(content)).hexdigest()[:14]
 
 
 def _needs_sorting(stamps: list[dt.datetime | None]) -> bool:
@@ -102,6 +104,7 @@ class Reading:
     def __init__(self, date_order: DateOrder | None, columns: Mapping[str, str]) -> None:
         self.date_order, self.columns = date_order, columns
         self.drafts: dict[Hashable, Draft] = {}
+        self.notes: dict[str, None] = {}
         self._kept: dict[Hashable, Any] = {}
 
     def room(self, name: str, home: Hashable = None, key: str | None = None) -> Draft:
@@ -113,6 +116,10 @@ class Reading:
         else:
             draft = self.drafts[identity] = Draft(name, key)
         return draft
+
+    def note(self, remark: str) -> None:
+        """Something to tell the user, once, if the reading succeeds."""
+        self.notes[remark] = None
 
     def keep(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something that several files share, such as a list of users, made the first time that it is asked for."""

@@ -6,9 +6,10 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from mimetypes import guess_type
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -17,8 +18,8 @@ from ftfy import guess_bytes
 from hetergraph.errors import InputError
 
 MAX_UNPACKED = 4 << 30  # bytes of text that one zip may hold
-SUFFIXES = {"", ".csv", ".json", ".jsonl", ".log", ".ndjson", ".parquet", ".tsv", ".txt", ".weechatlog"}
 HEAD = 1 << 16
+OLD_MAC = re.compile(r"[^\r\n]*\r(?!\r*\n)")  # a lone CR ends lines only in a file whose first line ends so
 UTF8_NAME = 0x800  # the zip flag that marks a member's name as UTF-8
 
 
@@ -38,7 +39,7 @@ class File:
         return located(self.path, problem, line)
 
     @contextmanager
-    def stream(self, newline: str = "\n") -> Iterator[IO[str]]:
+    def stream(self, newline: str | None = "\n") -> Iterator[IO[str]]:
         """The text, with bytes that are not Unicode kept as surrogate escapes."""
         try:
             with self.open() as raw:
@@ -48,15 +49,19 @@ class File:
         except (OSError, EOFError, UnicodeError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise self.error(f"it cannot be read ({error}). Check that it is whole, and yours to read.") from error
 
-    def lines(self, newline: str = "\n") -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         """Each line with its ending. Lines are decoded one by one, because old logs mix encodings."""
-        with self.stream(newline) as stream:
+        with self.stream(None if OLD_MAC.match(self.head) else "\n") as stream:
             yield from map(_decoded, stream)
 
     @property
     def head(self) -> str:
         """The start of the text, to recognise the format by."""
         return _head(self)
+
+    def first_lines(self, count: int) -> list[str]:
+        """The first lines without their endings, cut short if they are very long."""
+        return re.split("\r" if OLD_MAC.match(self.head) else "\r?\n", self.head, maxsplit=count)[:count]
 
     def has_keys(self, *keys: str) -> bool:
         """Whether the file is JSON that uses all these keys near its start."""
@@ -67,7 +72,10 @@ class File:
 @lru_cache(maxsize=1)
 def _head(file: File) -> str:
     with file.stream() as stream:
-        return "".join(map(_decoded, stream.read(HEAD).splitlines(keepends=True)))
+        try:
+            return "".join(map(_decoded, stream.read(HEAD).splitlines(keepends=True)))
+        except UnicodeError:
+            return "\0"  # binary, such as an attachment, which no format will recognise
 
 
 def _decoded(line: str) -> str:
@@ -77,40 +85,39 @@ def _decoded(line: str) -> str:
 @contextmanager
 def unpacked(source: Path) -> Iterator[list[File]]:
     """The files that could hold messages, in order of name."""
-    files: dict[PurePath, File] = {}
     if not source.exists():
         raise InputError(f"{source} does not exist. Give the path of a chat export: a file, a zip or a folder.")
-    source = source.absolute()  # a log's date and channel may be in the names of the folders above it
+    paths = [source := source.absolute()]  # a log's date and channel may be in the names of the folders above it
     if source.is_dir():
-        for path in sorted(source.rglob("*")):
-            if _wanted(path.relative_to(source)) and path.is_file():
-                files[path] = _on_disk(path, files)
-    elif not source.is_file():  # a pipe can be read only once
-        files[source] = File(source, partial(io.BytesIO, source.read_bytes()), files)
-    elif source.suffix.lower() == ".zip" or zipfile.is_zipfile(source):
-        with _archive(source) as archive:
-            for name, member in _members(archive, source):
-                files[source / name] = File(source / name, partial(archive.open, member), files)
-            yield list(files.values())
-        return
+        paths = sorted(path for path in source.rglob("*") if _wanted(path.relative_to(source)) and path.is_file())
+    files: dict[PurePath, File] = {}
+    with ExitStack() as archives:
+        for path in paths:
+            for place, opener in _contents(path, archives):
+                files[place] = File(place, opener, files)
+        yield list(files.values())
+
+
+def _contents(path: Path, archives: ExitStack) -> Iterator[tuple[PurePath, Callable[[], IO[bytes]]]]:
+    if path.is_fifo():  # which can be read only once
+        yield path, partial(io.BytesIO, path.read_bytes())
+    elif path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path)):
+        archive = archives.enter_context(_archive(path))
+        yield from ((path / name, partial(archive.open, member)) for name, member in _members(archive, path))
     else:
-        files[source] = _on_disk(source, files)
-    yield list(files.values())
-
-
-def _on_disk(path: Path, neighbours: dict[PurePath, File]) -> File:
-    return File(path, lambda: path.open("rb"), neighbours)
+        yield path, lambda: path.open("rb")
 
 
 def _wanted(path: PurePath) -> bool:
-    hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
-    return not hidden and path.suffix.lower() in SUFFIXES
+    is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+    kind, _ = guess_type(f"file{path.suffix}")
+    return not is_hidden and not (kind or "").startswith(("image/", "video/", "audio/", "application/pdf"))
 
 
 def _archive(source: Path) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(source)
-    except (zipfile.BadZipFile, OSError) as error:
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
         raise InputError(f"{source}: the zip is cut off or damaged ({error}). Download it again.") from error
 
 
@@ -118,7 +125,7 @@ def _members(archive: zipfile.ZipFile, source: Path) -> list[tuple[str, zipfile.
     named = {_name(member).lstrip("/"): member for member in archive.infolist() if not member.is_dir()}
     members = [(name, named[name]) for name in sorted(named) if _wanted(PurePath(name))]
     if sum(member.file_size for _, member in members) > MAX_UNPACKED:
-        raise InputError(f"{source} holds more than {MAX_UNPACKED >> 30} GiB of text. Unpack it and read the folder.")
+        raise InputError(f"{source} holds more than {MAX_UNPACKED >> 30} GiB unpacked. Unpack it and read the folder.")
     return members
 
 

@@ -33,10 +33,10 @@ def _parquet_rows(file: File) -> Iterator[Row]:
     try:
         with file.open() as stream:
             table = parquet.ParquetFile(stream)
-            header, line = tuple(table.schema_arrow.names), 0
+            header = tuple(table.schema_arrow.names)
             for batch in table.iter_batches(BATCH):
                 for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                    yield (line := line + 1), header, row
+                    yield None, header, row
     except (ArrowException, OSError) as error:
         raise file.error(f"the Parquet file is cut off or damaged ({error}). Export it again.") from error
 
@@ -47,11 +47,13 @@ def _frame_rows(frame: "DataFrame") -> Iterator[Row]:
     header = tuple(map(str, frame.columns))
     for start in range(0, len(frame), BATCH):
         columns = (_plain(column) for _, column in frame.iloc[start : start + BATCH].items())
-        for line, row in enumerate(zip(*columns, strict=True), start + 1):
-            yield line, header, row
+        for row in zip(*columns, strict=True):
+            yield None, header, row
 
 
 def _plain(column: "Series[Any]") -> list[Any]:
     """The cells as Python's own types, with None for each gap."""
     values = list(column.dt.to_pydatetime()) if column.dtype.kind == "M" else column.tolist()
+    if column.dtype.kind == "O":
+        values = [value.tolist() if hasattr(value, "tolist") else value for value in values]
     return [None if gap else value for value, gap in zip(values, column.isna().tolist(), strict=True)]

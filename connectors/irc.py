@@ -12,10 +12,10 @@ from hetergraph.conversation import Utterance
 NICK = r"[~&@%+]?([^\s<>]+)"
 LINE = re.compile(
     rf"(?:(?P<channel>\S+) (?=\d{{4}}-\d\d-\d\d [\[=]))?{STAMP}"
-    rf"(?:[ \t]*<[ ]?{NICK}>|\t[~&@%+]?([\w\[\]\\`^{{|}}][^\s]*)(?=\t)| \({NICK}/#\S+\))?(.*)",
+    rf"(?:\s*<[ ]?{NICK}>|\t[~&@%+]?([\w\[\]\\`^{{|}}][^\s]*)(?=\t)| \({NICK}/#\S+\))?(.*)",
     re.DOTALL,
 )
-ACTION = re.compile(rf"[ \t]*(?:\*(?!\*)|===(?= ))[ \t]*{NICK}\s*(.*)", re.DOTALL)
+ACTION = re.compile(rf"\s*(?:\*(?!\*)|===(?= ))[ \t]*{NICK}\s*(.*)", re.DOTALL)
 RENAME = re.compile(rf"\s*(?:===|-!-|--|\*+)\s*{NICK} (?:is now known as|changed nick to) (\S+)")
 EVENT_MARK = re.compile(r"\s*(?:\*\*\*|-!-|<?-->?|=!=|-\S+-|===)\s")
 # Old Ubuntu logs and HexChat mark actions and events alike, so only the wording tells them apart.
@@ -26,14 +26,16 @@ EVENT_WORDING = re.compile(
     r"|\S+ (?:was kicked (?:off|from|by)|has kicked \S+ from|has changed the topic|changed the topic|sets (?:mode|ban)"
     r"|sets (?:quiet|exempt|channel|invite)|removes (?:ban|quiet|exempt|channel|voice)|gives (?:channel|voice)"
     r"|is now known as)"
-    r"|(?:Server)?[mM]ode/|\.*[tT]opic(?: for|/)|Now talking (?:on|in)|You (?:are now known|have (?:left|been))"
+    r"|(?:Server)?[mM]ode/|[.\[]*[tT]opic(?: for|/)|Now talking (?:on|in)|You (?:are now known|have (?:left|been))"
     r"|Loaded log from|Disconnected \(|Channel #|Users on #|Netsplit|(?:Joins|Parts|Quits):|\[freenode-info\]|#\S+ )"
 )
-STYLE_CODES = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04[0-9a-fA-F]{6}|[\x02\x0f\x11\x16\x1d\x1e\x1f]|^\ufeff")
+STYLE_CODES = re.compile(
+    r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04[0-9a-fA-F]{6}|[\x02\x0f\x11\x16\x1d\x1e\x1f]|\x1b\[[\d;]*m|^\ufeff"
+)
 
 
 def recognises(file: File) -> bool:
-    lines = [line for line in file.head.split("\n")[:60] if line.strip()]
+    lines = [line for line in file.first_lines(60) if line.strip()]
     parsed = [found for line in lines if (found := LINE.match(STYLE_CODES.sub("", line)))]
     return 2 * sum(map(_is_irc, parsed)) >= len(lines) > 0
 

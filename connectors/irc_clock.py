@@ -66,17 +66,15 @@ class Clock:
 
     def _date(self, date: str) -> dt.date:
         if date[0].isdigit():
-            return day(date, self._order)
+            return day(date, "ymd" if date[:4].isdigit() else self._order)
         number = month(date.split()[0])
         self._day = dt.date(self._day.year + (number < self._day.month), number, int(date[-2:]))
         return self._day
 
     @cached_property
     def _order(self) -> Order:
-        stamps = enumerate(map(re.compile(rf"\[?(?!\d{{4}})({DATE})").match, self.file.lines()), 1)
-        dates = ((line, found[1]) for line, found in stamps if found)
-        is_iso = self._stamp and re.match(r"\d{4}", self._stamp[0] or "")
-        return "ymd" if is_iso else settle_order(dates, self.date_order, self.file.path)
+        stamps = enumerate(map(re.compile(rf"\[?({DATE})").match, self.file.lines()), 1)
+        return settle_order(((line, found[1]) for line, found in stamps if found), self.date_order, self.file.path)
 
     @cached_property
     def _has_twelve_hours(self) -> bool:

@@ -23,15 +23,15 @@ def read(file: File, into: Reading) -> None:
 def _rows(file: File) -> Iterator[Row]:
     for number, (line, entry) in enumerate(entries(file, dict[str, Any]), 1):
         if not isinstance(messages := entry.get("messages"), list):
-            yield _row(entry, line or number)
+            yield _row(entry, line)
             continue
         for place, message in enumerate(messages, 1):
             if not isinstance(message, dict):
                 raise file.error(f"entry {place} of `messages` is not an object. Correct it.", line)
-            yield _row({"room": f"{file.path.stem}-{number}" if number > 1 else None, **message}, line or place)
+            yield _row({"room": f"{file.path.stem}-{number}" if number > 1 else None, **message}, None)
 
 
-def _row(entry: dict[str, Any], line: int) -> Row:
+def _row(entry: dict[str, Any], line: int | None) -> Row:
     """An object inside the message gives columns such as `author.name`."""
     if dict in map(type, entry.values()):
         nested = {key: value for key, value in entry.items() if isinstance(value, dict)}

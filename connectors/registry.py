@@ -75,9 +75,9 @@ def named(name: str) -> Format:
     return format
 
 
-def assign(files: list[File], wanted: Format | None, has_columns: bool) -> list[tuple[File, Format]]:
+def assign(files: list[File], wanted: Format | None, reading: Reading) -> list[tuple[File, Format]]:
     """The files of one export that hold messages, each with its format."""
-    candidates = [wanted] if wanted else known().values()
+    candidates, has_columns = [wanted] if wanted else known().values(), bool(reading.columns)
     chosen = {file: next((format for format in candidates if format.recognises(file)), None) for file in files}
     if len(files) == 1 and not chosen[files[0]]:
         return [(files[0], _last_resort(files[0], wanted, has_columns))]
@@ -85,7 +85,7 @@ def assign(files: list[File], wanted: Format | None, has_columns: bool) -> list[
         chosen = {file: format or wanted or _table(file) for file, format in chosen.items()}
     if any(chosen.values()) and (others := [file.path.name for file, format in chosen.items() if not format]):
         listed = ", ".join(others[:3]) + (f" and {len(others) - 3} more" if len(others) > 3 else "")
-        stderr.print(f"Left out, as not in a chat format: {listed}.")
+        reading.note(f"Left out, as not in a chat format: {listed}.")
     return [(file, format) for file, format in chosen.items() if format]
 
 

@@ -15,9 +15,18 @@ from hetergraph.connectors.exports import File
 from hetergraph.connectors.media import placeholder, without_tokens
 from hetergraph.conversation import Utterance
 
-DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+DAY = re.compile(r"\d{4}-\d\d-\d\d\.json", re.IGNORECASE)
 ROOM_LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")
-SPEECH = {None, "bot_message", "file_share", "file_comment", "me_message", "thread_broadcast", "reply_broadcast"}
+SPEECH = {
+    None,
+    "bot_message",
+    "file_share",
+    "file_comment",
+    "me_message",
+    "thread_broadcast",
+    "reply_broadcast",
+    "slackbot_response",
+}
 MARKUP = re.compile(r"<([@#!]?)([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -117,7 +126,7 @@ class Workspace:
 def recognises(file: File) -> bool:
     """Every JSON file of an export is claimed, so that its lists and canvases are not taken for other formats."""
     in_export = any(folder / name in file.neighbours for folder in file.path.parents[:2] for name in ROOM_LISTS)
-    return file.path.suffix == ".json" and (in_export or _is_day(file))
+    return file.path.suffix.lower() == ".json" and (in_export or _is_day(file))
 
 
 def _is_day(file: File) -> bool:

@@ -9,17 +9,17 @@ from typing import Any
 import msgspec
 
 from hetergraph.connectors import cells
+from hetergraph.connectors.cells import identifier
 from hetergraph.connectors.columns import USUAL, is_record, places, suffice
 from hetergraph.connectors.drafts import Draft, Reading
 from hetergraph.connectors.exports import located
 from hetergraph.conversation import Utterance
-from hetergraph.errors import unknown
-from hetergraph.progress import stderr
+from hetergraph.errors import InputError, unknown
 
 Header = tuple[str, ...]
-Row = tuple[int, Header, Sequence[Any]]  # with its line. Only in JSON can the header change from row to row.
+Row = tuple[int | None, Header, Sequence[Any]]  # with its line. Only in JSON can the header change from row to row.
 
-EMPTY_IS_NULL = ("time", "clock", "line", "reply_to", "link", "confidence", "addressee_confidence", "thread", "root")
+NAMES = ("id", "speaker", "speaker_id", "reply_to", "thread", "root")
 
 
 class Table:
@@ -28,105 +28,110 @@ class Table:
     def __init__(self, rows: Callable[[], Iterable[Row]], place: PurePath, into: Reading) -> None:
         self.rows, self.place, self.into = rows, place, into
         self.times = cells.Times(self._time_cells, into.date_order, place)
-        self.rooms: dict[object, Draft] = {}
-        self.layouts: dict[Header, Callable[[Sequence[Any]], tuple[Any, ...]]] = {}
+        self.rooms: dict[str, Draft] = {}
+        self.layouts: dict[Header, dict[str, int]] = {}
+        self.pickers: dict[Header, Callable[[Sequence[Any]], tuple[Any, ...]] | None] = {}
 
     def read(self) -> None:
-        last, is_ours = None, False
-        for line, header, row in self.rows():
-            if header != last:
-                last, is_ours = header, is_record(header) and not self.into.columns
-            if is_ours:
-                self._add_record(dict(zip(header, row, strict=True)), line)
-            else:
-                self._add(line, *(self.layouts.get(header) or self._layout(header, line))([*row, None]))
-        self._check_given()
+        for number, (line, header, row) in enumerate(self.rows(), 1):
+            pick = self.pickers[header] if header in self.pickers else self._picker(header)
+            try:
+                if pick:
+                    self._add(line, *pick([*row, None]))
+                else:
+                    self._add_record(header, row, line)
+            except InputError as error:
+                raise error if line else InputError(f"{error} It is in row {number}.") from None
+        if self.layouts:
+            self._account_for_columns()
 
-    def _room(self, name: object, unsorted: bool) -> Draft:
+    def _picker(self, header: Header) -> Callable[[Sequence[Any]], tuple[Any, ...]] | None:
+        """What picks the fields of `USUAL` out of a row that has None added to its end. Our own rows need none."""
+        found = self.layouts[header] = places(header, self.into.columns)
+        is_ours = is_record(header) and not self.into.columns
+        self.pickers[header] = None if is_ours else itemgetter(*(found.get(field, -1) for field in USUAL))
+        return self.pickers[header]
+
+    def _room(self, name: str, unsorted: bool) -> Draft:
         if not (room := self.rooms.get(name)):
-            room = self.rooms[name] = self.into.room(cells.identifier(name) or self.place.stem, self.place)
+            room = self.rooms[name] = self.into.room(name or self.place.stem, self.place)
             room.unsorted |= unsorted
         return room
 
-    def _add_record(self, record: dict[str, Any], line: int) -> None:
+    def _add_record(self, header: Header, row: Sequence[Any], line: int | None) -> None:
         """Our own export comes back exactly as it was written."""
-        if isinstance(addressees := record.get("addressees"), str):  # so every cell is text
-            record["addressees"] = cells.names(addressees) if addressees else ()
-            for field in EMPTY_IS_NULL:
-                record[field] = record.get(field) or None
+        record = {field: cell for field, cell in zip(header, row, strict=True) if cell is not None and cell != ""}
+        for field in NAMES:
+            if not isinstance(record.get(field, ""), str):
+                record[field] = identifier(record[field])
+        room = self._room(str(record.get("room", "")), unsorted=False)
+        if "speaker" not in record:
+            room.skipped["no speaker"] += 1
+            return
+        record["speaker"] = intern(record["speaker"])
+        record["speaker_id"] = intern(record.get("speaker_id", record["speaker"]))
+        record.setdefault("id", "")
+        record["text"], record["time"] = str(record.get("text", "")), self.times.read(record.get("time"), line)[0]
         try:
-            record["speaker"], record["speaker_id"] = intern(record["speaker"]), intern(record["speaker_id"])
-            if record.get("time"):
-                record["time"] = self.times.read(record["time"], line)[0]
-            utterance = msgspec.convert(record, Utterance, strict=False)
-        except (msgspec.ValidationError, TypeError) as error:
-            raise located(self.place, f"not an utterance record ({error}). Correct the line.", line) from error
-        self._room(str(record["room"]), unsorted=False).said.append(utterance)
+            if isinstance(record.get("addressees"), str):
+                record["addressees"] = msgspec.json.decode(record["addressees"])
+            room.said.append(msgspec.convert(record, Utterance, strict=False))
+        except msgspec.DecodeError as error:
+            raise located(self.place, f"not an utterance record ({error}). Correct it.", line) from error
 
-    def _add(self, line: int, *row: Any) -> None:
+    def _add(self, line: int | None, *row: Any) -> None:
         own_id, room_name, speaker, person, text, time, clock, parent, addressees, root, bot, edited = row
-        room = self._room(cells.identifier(room_name), unsorted=True)
+        room = self._room(identifier(room_name), unsorted=True)
         if isinstance(text, list | dict):
-            raise located(self.place, "the text is not a string. Correct the line, or name another column.", line)
+            raise located(self.place, "the text is not a string. Correct it, or add --column text=NAME.", line)
         text = "" if text is None else str(text).replace("\r\n", "\n").strip()
-        name, person = cells.identifier(speaker), cells.identifier(person)
+        name, person = cells.name(speaker), cells.name(person)
         if not (text and (name or person)):
             room.skipped["no speaker" if text else "empty"] += 1
             return
         room.said.append(
             Utterance(
-                cells.identifier(own_id),
-                intern(name or person),
-                intern(person or name),
+                identifier(own_id),
+                name or person,
+                person or name,
                 text,
                 *self.times.read(_joined(time, clock) if clock else time, line),
                 line,
-                cells.identifier(parent) or None,
+                cells.reference(parent),
                 addressees=() if addressees is None else cells.names(addressees),
-                root=None if root is None else cells.identifier(root) or None,
+                root=None if root is None else cells.reference(root),
                 bot=bot is not None and cells.flag(bot),
                 edited=edited is not None and cells.flag(edited),
             )
         )
 
-    def _layout(self, header: Header, line: int) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
-        """What picks the fields of `USUAL` out of a row that has None added to its end."""
-        found = places(header, self.into.columns)
-        if not self.layouts:
-            self._check_first(header, found, line)
-        self.layouts[header] = itemgetter(*(found.get(field, -1) for field in USUAL))
-        return self.layouts[header]
-
-    def _check_first(self, header: Header, found: dict[str, int], line: int) -> None:
-        if not suffice(found):
-            field = "speaker" if "text" in found else "text"
-            if field in self.into.columns:
-                raise located(self.place, str(unknown("column", self.into.columns[field], header)), line)
-            problem = f"no column is known to hold the {field}. Name one of {', '.join(header[:20])} with"
-            raise located(self.place, f"{problem} --column {field}=NAME.", line)
-        guesses = [
-            f"{field} from {header[place]!r}" for field, place in found.items() if field != header[place].lower()
-        ]
-        if guesses and not self.into.columns:
-            stderr.print(f"{self.place.name}: taking {', '.join(guesses)}. --column FIELD=NAME overrides this.")
-
-    def _check_given(self) -> None:
+    def _account_for_columns(self) -> None:
+        """Refuse a table that lacks a column, and say which columns were guessed."""
+        taken = {field: header[place] for header, found in self.layouts.items() for field, place in found.items()}
+        names = [*dict.fromkeys(name for header in self.layouts for name in header if name)]
         for field, name in self.into.columns.items():
-            if self.layouts and not any(field in places(header, self.into.columns) for header in self.layouts):
-                known = (column for header in self.layouts for column in header)
-                raise located(self.place, str(unknown("column", name, known)))
+            if field not in taken:
+                raise located(self.place, str(unknown("column", name, names)))
+        if not suffice(taken):
+            field = "speaker" if "text" in taken else "text"
+            problem = f"no column is known to hold the {field}. Name one of {', '.join(names[:20])} with"
+            raise located(self.place, f"{problem} --column {field}=NAME.")
+        guessed = {field: name for field, name in taken.items() if field not in (name.lower(), *self.into.columns)}
+        if guessed:
+            listed = ", ".join(f"{field} from {name!r}" for field, name in guessed.items())
+            self.into.note(f"Took {listed}. To choose other columns, add --column FIELD=NAME.")
 
-    def _time_cells(self) -> Iterator[tuple[int, object]]:
-        columns: dict[Header, int | None] = {}
+    def _time_cells(self) -> Iterator[tuple[int | None, object]]:
         for line, header, row in self.rows():
-            if header not in columns:
-                columns[header] = places(header, self.into.columns).get("time")
-            if (column := columns[header]) is not None:
+            if header not in self.layouts:
+                self._picker(header)
+            if (column := self.layouts[header].get("time")) is not None:
                 yield line, row[column]
 
 
 def _joined(date: object, clock: object) -> object:
     """A date and a time of day from two columns, as one cell. Either may already hold both."""
-    if not date or len(str(clock)) > 15:
+    day = str(date or "").removesuffix(" 00:00:00")
+    if not day or cells.DATED.match(str(clock)):
         return clock
-    return f"{str(date).removesuffix(' 00:00:00')} {clock}" if ":" not in str(date).removesuffix(" 00:00:00") else date
+    return date if ":" in day or ":" not in str(clock) else f"{day} {clock}"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
+from unicodedata import normalize
 
 from hetergraph.connectors import whatsapp_wording as wording
 from hetergraph.connectors.dates import DATE, day, settle_order, time_of_day
@@ -16,10 +17,11 @@ from hetergraph.conversation import Utterance
 MARK = "\u200e"
 TIME = r"\d\d?(?:[:.]| h )\d\d(?:(?:[:.]| min )\d\d)?[^\d\]:\n-]{0,14}?"
 STAMPS = (rf"(?P<date>{DATE})(?P<time>[^\d\]\n]{{1,10}}{TIME})", rf"(?P<time>{TIME}),? (?P<date>{DATE})")
+ANDROID = r"\s[-–]\s"
 HEADERS = [
     re.compile(rf"[\ufeff\u200e\u200f]*{opening}{stamp}{closing}")
     for stamp in STAMPS
-    for opening, closing in ((r"\[", r"\] "), ("", " [-–] "), ("", ": "))
+    for opening, closing in ((r"\[", r"\]\s"), ("", ANDROID), ("", r":\s"))
 ]
 INVISIBLE = re.compile("[\ufeff\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 MENTION = re.compile(r"@(?:\u2068([^\u2069]*)\u2069|(\d{7,15})\b)")
@@ -33,14 +35,14 @@ def recognises(file: File) -> bool:
 
 def _header(file: File) -> re.Pattern[str] | None:
     """The one shape of header that this file uses. A message may quote lines of another."""
-    lines = [line for line in file.head.split("\n", 20) if line.strip()][:5]
+    lines = [line for line in file.first_lines(20) if line.strip()][:5]
     return next((header for line in lines for header in HEADERS if header.match(line)), None)
 
 
 def read(file: File, into: Reading) -> None:
     if not (header := _header(file)):
         raise file.error("no line starts with a date and a time, as WhatsApp's do. Leave out --format.", 1)
-    chat = Chat(into.room(_title(file.path), file.path), is_ios=r"\[" in header.pattern)
+    chat = Chat(into.room(_title(file.path), file.path), is_ios=not header.pattern.endswith(ANDROID))
     for line, time, body in _messages(file, header, into, chat.room):
         chat.add(line, time, body)
 
@@ -82,7 +84,7 @@ def _name(written: str) -> str | None:
     """A speaker's plain name, or None where the colon after `written` was only part of a notice."""
     if len(QUOTES.findall(written)) % 2 or "\n" in written or wording.NOT_A_NAME.search(written):
         return None
-    return " ".join(INVISIBLE.sub("", written).lstrip("~").split()) or written
+    return normalize("NFC", " ".join(INVISIBLE.sub("", written).lstrip("~").split())) or written
 
 
 class Chat:
@@ -90,7 +92,8 @@ class Chat:
 
     def __init__(self, room: Draft, is_ios: bool) -> None:
         self.room, self.is_ios = room, is_ios
-        self.announcer: str | None = None  # who gives the notices, where they are in a language other than English
+        self.announcer: str | None = None  # the name on the opening notice: in a group, the group's
+        self.is_english = True
         self.names: set[str] = set()
 
     def add(self, line: int, time: dt.datetime, body: str) -> None:
@@ -122,17 +125,21 @@ class Chat:
     def _not_speech(self, name: str, text: str, is_marked: bool) -> str | None:
         """iOS puts notices under a name and marks them, but it marks media too, and now and then plain text."""
         if stock := wording.STOCK.fullmatch(text):
-            if stock["notice"] and not text.startswith("Messages "):
-                self.announcer = name
             return None if self.is_ios and text == "null" else stock.lastgroup
-        if not (is_marked or (self.is_ios and text.startswith(name))):
+        if not self.is_ios:
             return None
-        if wording.MEDIA.match(text) or wording.SHARED.match(text):
+        if not self.names and wording.ENCRYPTION.match(text):
+            self.announcer, self.is_english = name, text.startswith("Messages ")
+            return "notice"
+        if not is_marked:
+            is_likely = text.startswith(f"{name} ") or (name == self.announcer and not self.names)
+            return "notice" if is_likely and wording.NOTICE.fullmatch(text) else None
+        if wording.MEDIA.search(text) or wording.SHARED.match(text):
             return None
-        if is_marked and wording.CALL.match(text):
+        if wording.CALL.match(text):
             return "call"
-        is_foreign = is_marked and self.announcer and (name == self.announcer or name in text)
-        return "notice" if is_foreign or wording.NOTICE.fullmatch(text) else None
+        is_foreign = not self.is_english and (name == self.announcer or name in text)
+        return "notice" if is_foreign or wording.NOTICE.fullmatch(text) or wording.ENCRYPTION.match(text) else None
 
     def _mentioned(self, text: str) -> tuple[str, ...]:
         names = (_name(name) if name else self._with_number(number) for name, number in MENTION.findall(text))

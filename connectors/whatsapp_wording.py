@@ -14,10 +14,12 @@ STOCK = re.compile(
     r"|(?P<call>null|Missed (?:group )?(?:voice|video) call|Verpasster (?:Sprach|Video)anruf"
     r"|(?:Llamada(?: de voz)?|Videollamada|Chamada de (?:voz|vídeo)) perdida|Appel (?:vocal|vidéo) manqué)"
     r"|(?P<undecryptable>Waiting for this message(?:\. This may take a while)?\.?)"
-    r"|(?P<notice>(?:Messages (?:and calls|to this|you send)|Nachrichten|Los mensajes|As mensagens|Les messages"
+)
+ENCRYPTION = re.compile(
+    r"(?:Messages (?:and calls|to this|you send)|Nachrichten|Los mensajes|As mensagens|Les messages"
     r"|I messaggi|Berichten|Сообщения|Mesajlar|Pesan|訊息|消息|メッセージ|메시지).{0,60}"
     r"(?:end-to-end[ -](?:encrypt|versl)|crittografat. end|Ende-zu-Ende|extremo a extremo|ponta a ponta|bout en bout"
-    r"|сквозным|uçtan uca|secara end|端[對对到]端|エンドツーエンド|종단간).*)"
+    r"|сквозным|uçtan uca|secara end|端[對对到]端|エンドツーエンド|종단간)"
 )
 
 # These count only together with iOS's mark, or where the text starts with the sender's own name.
@@ -54,6 +56,7 @@ _KINDS = (
 MEDIA = re.compile(
     rf"\A(?:<[^<>\n]*(?:{_LEFT_OUT}|Без медиафайлов|省略)[^<>\n]*>|(?:.+\.\w+(?: • .+)? )?(?:{_KINDS}) (?:{_LEFT_OUT})"
     r"|.+\.\w+ \((?:file attached|Datei angehängt|archivo adjunto|arquivo anexado|fichier joint|file allegato"
-    r"|bestand bijgevoegd)\)|(?:.+\.\w+(?: • .+)? )?<[^<>:\n]+: \d{8}-[^<>\n]+>|<attached: [^<>\n]+>)$",
+    r"|bestand bijgevoegd)\)|(?:.+\.\w+(?: • .+)? )?<[^<>:\n]+: \d{8}-[^<>\n]+>|<attached: [^<>\n]+>)$"
+    r"| <attached: [^<>\n]+>$",
     re.MULTILINE,
 )
