@@ -1,6 +1,6 @@
 """How `ingest --no-link` and reading a window scale from 200,000 messages to 2 million.
 
-usage: python tests/benchmarks/storing.py [irc|whatsapp|jsonl] [SMALL LARGE]
+usage: python tests/benchmarks/storing.py [whatsapp|irc|jsonl] [SMALL LARGE]
 
 Times are CPU seconds, so that other work on the machine counts little. Exits 1 if a target is missed.
 """
@@ -88,7 +88,7 @@ def measure(form: str, messages: int) -> Run:
     return first
 
 
-def main(form: str = "irc", small: str = "200000", large: str = "2000000") -> None:
+def main(form: str = "whatsapp", small: str = "200000", large: str = "2000000") -> None:
     few, many = measure(form, int(small)), measure(form, int(large))
     ratio = many.seconds / few.seconds
     print(f"ratio {ratio:.1f} (target {MOST_RATIO}), progress bar {'shown' if many.showed_bar else 'missing'}")
