@@ -12,6 +12,7 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from hetergraph.connectors.dates import CLOCK_CHANGE, DateOrder
+from hetergraph.connectors.documents import drained
 from hetergraph.connectors.exports import located
 from hetergraph.conversation import Room, Utterance
 
@@ -33,13 +34,18 @@ class Draft:
 
     def end_file(self) -> None:
         """Make the missing ids. Repeats are numbered within a file, so that files which overlap agree on them."""
-        repeats: dict[str, int] = {}
-        for place in range(self._named, len(self.said)):
-            utterance = self.said[place]
-            if not utterance.id:
-                name = _digest(utterance.time or utterance.clock, utterance.speaker, utterance.text)
-                repeats[name] = count = repeats.get(name, 0) + 1
-                self.said[place] = replace(utterance, id=name if count == 1 else _digest(name, count))
+        names = [
+            "" if said.id else _digest(said.time or said.clock, said.speaker, said.text)
+            for said in self.said[self._named :]
+        ]
+        repeats = dict.fromkeys(_maybe_repeated(names), 0)
+        for place, name in enumerate(names, self._named):
+            if not name:
+                continue
+            if name in repeats:
+                repeats[name] += 1
+                name = name if repeats[name] == 1 else _digest(name, repeats[name])
+            self.said[place] = replace(self.said[place], id=name)
         self._named = len(self.said)
 
     def finish(self) -> Room:
@@ -47,24 +53,39 @@ class Draft:
         said = self.said
         if self.unsorted and _needs_sorting([utterance.time for utterance in said]):
             said.sort(key=attrgetter("time"))
-        said.reverse()
-        settled: dict[str, Utterance] = {}
-        while said:  # emptied on the way, so that the room is never in memory twice
-            utterance = said.pop()
+        watched: set[str | None] = {*map(attrgetter("reply_to"), said), *map(attrgetter("root"), said)}
+        watched |= _maybe_repeated([utterance.id for utterance in said])
+        settled: list[Utterance] = []
+        places: dict[str | None, int] = {}  # of the watched ids only: to hold all of them would cost too much memory
+        for utterance in drained(said):
             if len(utterance.text) > MAX_TEXT:
                 problem = f"a message by {utterance.speaker} has over {MAX_TEXT:,} characters. Shorten or remove it."
                 raise located(self.name, problem, utterance.line)
-            if utterance.id in self.deleted:
-                continue
-            if utterance.id in settled:
-                settled[utterance.id] = self._merged(settled[utterance.id], utterance)
-            elif utterance.reply_to is None and utterance.root is None:
-                settled[utterance.id] = replace(utterance, thread=utterance.id)
-            else:
-                settled[utterance.id] = linked = _linked(utterance, settled)
-                if utterance.reply_to is not None and linked.reply_to is None:
-                    self.skipped["link to a missing message"] += 1
-        return Room(self.name, tuple(settled.values()), self.key, dict(self.skipped))
+            if (place := places.get(utterance.id)) is not None:
+                settled[place] = self._merged(settled[place], utterance)
+            elif utterance.id not in self.deleted:
+                if utterance.reply_to is None and utterance.root is None:
+                    settled.append(replace(utterance, thread=utterance.id))
+                else:
+                    settled.append(self._linked(utterance, settled, places))
+                if utterance.id in watched:
+                    places[utterance.id] = len(settled) - 1
+        return Room(self.name, tuple(settled), self.key, dict(self.skipped))
+
+    def _linked(self, utterance: Utterance, earlier: list[Utterance], places: dict[str | None, int]) -> Utterance:
+        """Keep a link only if it leads to an earlier message. A thread's member falls back on its root."""
+        parent, root = utterance.reply_to, None if utterance.root == utterance.id else utterance.root
+        if parent in places:
+            return replace(utterance, link=utterance.link or "stated", root=root, thread=earlier[places[parent]].thread)
+        if parent is None and utterance.link:  # already judged to open a thread
+            return replace(utterance, thread=utterance.id)
+        if root in places:
+            return replace(
+                utterance, reply_to=root, link="thread", confidence=None, thread=earlier[places[root]].thread
+            )
+        if parent is not None:
+            self.skipped["link to a missing message"] += 1
+        return replace(utterance, reply_to=None, link=None, confidence=None, root=root, thread=utterance.id)
 
     def _merged(self, first: Utterance, again: Utterance) -> Utterance:
         if first.text != again.text and not (first.time and first.time == again.time):
@@ -86,16 +107,15 @@ def _needs_sorting(stamps: list[dt.datetime | None]) -> bool:
     return bool(times[0].tzinfo) or times[0] > times[-1] or any(a - b > CLOCK_CHANGE for a, b in pairwise(times))
 
 
-def _linked(utterance: Utterance, earlier: Mapping[str, Utterance]) -> Utterance:
-    """Keep a link only if it leads to an earlier message. A thread's member falls back on its root."""
-    root = None if utterance.root == utterance.id else utterance.root
-    if parent := earlier.get(utterance.reply_to or ""):
-        return replace(utterance, link=utterance.link or "stated", root=root, thread=parent.thread)
-    if utterance.reply_to is None and utterance.link:  # already judged to open a thread
-        return replace(utterance, thread=utterance.id)
-    if parent := earlier.get(root or ""):
-        return replace(utterance, reply_to=root, link="thread", confidence=None, thread=parent.thread)
-    return replace(utterance, reply_to=None, link=None, confidence=None, root=root, thread=utterance.id)
+def _maybe_repeated(names: list[str]) -> set[str]:
+    """Every name that occurs twice, and a few that do not. A set of all the names would take far more memory."""
+    size = 8 * len(names)
+    seen, suspects = bytearray(size), set()
+    for name in filter(None, names):
+        if seen[slot := hash(name) % size]:
+            suspects.add(name)
+        seen[slot] = True
+    return suspects
 
 
 class Reading:

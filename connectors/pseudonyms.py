@@ -13,6 +13,7 @@ Words = tuple[str, ...]
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts in which a name runs into the next word
 WORD = re.compile(rf"[^\W_{UNSPACED}]+|\S")
 HANDLE = re.compile(r"(?<![\w@])@(?!(?:here|channel|everyone|room|Person\d+)\b)(\w[\w.-]*\w|\w)(?::[\w.-]+\w)?")
+PLAIN_WORDS = {"the", "and", "for", "not", "you", "von", "van", "der", "del", "away", "afk", "work", "home", "bot"}
 EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
 
@@ -107,7 +108,9 @@ class Cast:
 def _parts(name: str) -> list[str]:
     """What else a person gets called: a first name or surname, a nick without its suffix, a bare phone number."""
     digits = re.sub(r"\D", "", name)
-    return re.findall(r"[^\W\d_]{3,}", name) if len(digits) < 7 else [digits, f"+{digits}"]
+    if len(digits) >= 7:
+        return [digits, f"+{digits}"]
+    return [part for part in re.findall(r"[^\W\d_]{3,}", name) if part.lower() not in PLAIN_WORDS]
 
 
 def _is_a_name(text: str, start: int, end: int) -> bool:

@@ -64,7 +64,7 @@ def _messages(
             else:
                 if start:
                     yield start, time, "".join(body)
-                start, time, body = number, moment, [line[found.end() :]]
+                start, time, body = number, time if moment == time else moment, [line[found.end() :]]
                 continue
         if start:
             body.append(line)

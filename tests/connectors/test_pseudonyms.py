@@ -18,7 +18,7 @@ def room(name: str, *said: Utterance) -> Room:
         ("+1 555 010-0199", "@15550100199 hi", "@Person1 hi"),
         ("a", "a: take a seat, @a", "Person1: take a seat, @Person1"),
         ("Ann", "@stranger, @here: ann@example.org", "@Person2, @here: [email]"),
-        ("Ann Person", "Ann", "Person1"),
+        ("Bob the Builder", "the Bob", "the Person1"),
     ],
 )
 def test_a_name_is_hidden_wherever_the_text_uses_it(name: str, text: str, hidden: str) -> None:
