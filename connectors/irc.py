@@ -16,6 +16,7 @@ LINE = re.compile(
     re.DOTALL,
 )
 ACTION = re.compile(rf"\s*(?:\*(?!\*)|===(?= ))[ \t]*{NICK}\s*(.*)", re.DOTALL)
+ACTION_MARKS = ("  * ", "\t *\t")  # Ubuntu, irssi and WeeChat use these for nothing else
 RENAME = re.compile(rf"\s*(?:===|-!-|--|\*+)\s*{NICK} (?:is now known as|changed nick to) (\S+)")
 EVENT_MARK = re.compile(r"\s*(?:\*\*\*|-!-|<?-->?|=!=|-\S+-|===)\s")
 # Old Ubuntu logs and HexChat mark actions and events alike, so only the wording tells them apart.
@@ -51,6 +52,7 @@ def read(file: File, into: Reading) -> None:
     first = LINE.match(file.head.lstrip())
     room = into.room(*_place(file.path, first and first["channel"]))
     clock, people = Clock(file, into.date_order), into.keep(room, People)
+    only_actions = (*ACTION_MARKS, " * ") if "] *** " in file.head else ACTION_MARKS  # ZNC's events have three stars
     for number, line in enumerate(file.lines(), 1):
         line = line.rstrip()
         if not line.isprintable():
@@ -62,9 +64,10 @@ def read(file: File, into: Reading) -> None:
             clock.set(date, time, number)
         nick, action = bracketed or tabbed or elsewhere, False
         if nick is None:
-            if rename := RENAME.match(text):
+            may_be_event = not text.startswith(only_actions)
+            if rename := may_be_event and RENAME.match(text):
                 people.rename(*rename.groups())
-            if rename or EVENT_WORDING.match(text) or not (acted := ACTION.match(text)):
+            if rename or (may_be_event and EVENT_WORDING.match(text)) or not (acted := ACTION.match(text)):
                 if line and not clock.banner(line):
                     room.skipped["notice" if time or EVENT_MARK.match(text) else "unrecognised line"] += 1
                 continue

@@ -132,7 +132,7 @@ class Chat:
             self.announcer, self.is_english = name, text.startswith("Messages ")
             return "notice"
         if not is_marked:
-            is_likely = text.startswith(f"{name} ") or (name == self.announcer and not self.names)
+            is_likely = text.startswith(f"{name} ") or (name == self.announcer and text.endswith("added you"))
             return "notice" if is_likely and wording.NOTICE.fullmatch(text) else None
         if wording.MEDIA.search(text) or wording.SHARED.match(text):
             return None

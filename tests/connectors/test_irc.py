@@ -100,3 +100,11 @@ def test_day_files_of_one_channel_are_one_room(save: Save) -> None:
 def test_an_impossible_stamp_is_refused_with_its_line(save: Save) -> None:
     with pytest.raises(InputError, match="line 2"):
         read(save("log.txt", "[09:02] <wren> a\n[29:02] <wren> b\n"))
+
+
+@pytest.mark.parametrize(
+    "start", ["[09:03]  * ", "2024-03-01 09:03:00\t *\t", "[09:02:00] *** Joins: otto (o@host.example)\n[09:03:00] * "]
+)
+def test_an_action_that_reads_like_an_event_stays_where_its_mark_is_plain(save: Save, start: str) -> None:
+    [[said]] = read(save("log.txt", f"{start}wren is now known as the fixer\n"))
+    assert (said.speaker, said.text, said.action) == ("wren", "is now known as the fixer", True)
