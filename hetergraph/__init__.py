@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from hetergraph.conversation import Reply, Room, Source, Triple, Utterance
+from hetergraph.conversation import Forecast, Reply, Room, Source, Triple, Utterance
 from hetergraph.errors import InputError
 
 if TYPE_CHECKING:
     from hetergraph.engine import Engine
 
-__all__ = ["Engine", "InputError", "Reply", "Room", "Source", "Triple", "Utterance"]
+__all__ = ["Engine", "Forecast", "InputError", "Reply", "Room", "Source", "Triple", "Utterance"]
 
 
 def __getattr__(name: str) -> "type[Engine]":

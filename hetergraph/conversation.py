@@ -82,6 +82,15 @@ class Reply(msgspec.Struct, frozen=True):
     candidates: tuple[Candidate, ...] = ()  # best first
 
 
+class Forecast(msgspec.Struct, frozen=True):
+    """Somebody who may speak next, and whom they would answer."""
+
+    speaker: str
+    probability: float
+    to: str | None
+    reply_to: str | None
+
+
 class Room(msgspec.Struct, frozen=True):
     """The utterances of one channel, group or dialogue, oldest first."""
 

@@ -1,0 +1,38 @@
+"""The graph as PyG `HeteroData`."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from hetergraph.conversation import Room
+from hetergraph.graph.schema import FORWARD, NODE_TYPES, EdgeType, NodeType, edges, inverse
+
+
+def connect(x: Mapping[NodeType, Tensor], forward: Mapping[EdgeType, Tensor]) -> HeteroData:
+    """A graph of the node features `x`, with each of the `forward` edges and its inverse."""
+    graph = HeteroData()
+    for node_type, features in x.items():
+        graph[node_type].x = features
+    for edge_type, index in forward.items():
+        graph[edge_type].edge_index = index
+        graph[inverse(edge_type)].edge_index = index.flip(0)
+    return graph
+
+
+def to_heterodata(room: Room, vectors: Tensor) -> HeteroData:
+    """A whole room. An utterance's `x` is its row of `vectors`; an interlocutor's is their place in speaking order."""
+    places: dict[NodeType, dict[str, int]] = {node_type: {} for node_type in NODE_TYPES}
+    places["utterance"] = {utterance.id: place for place, utterance in enumerate(room)}
+    places["interlocutor"] = {person: place for place, person in enumerate(room.people())}
+    pairs: dict[EdgeType, list[tuple[int, int]]] = {edge_type: [] for edge_type in FORWARD}
+    for edge_type, source, target in edges(room):
+        sources, targets = places[edge_type[0]], places[edge_type[2]]
+        pairs[edge_type].append((sources[source], targets.setdefault(target, len(targets))))
+    x = {"utterance": vectors, "interlocutor": torch.arange(len(places["interlocutor"])), "triple": vectors[:0]}
+    indexes = {kind: torch.tensor(found, dtype=torch.long).view(-1, 2).T.contiguous() for kind, found in pairs.items()}
+    graph = connect(x, indexes)
+    for node_type, ids in places.items():
+        graph[node_type].id = list(ids)
+    return graph

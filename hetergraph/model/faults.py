@@ -1,0 +1,55 @@
+"""What rules a text out as a reply, whether the decoder wrote it or would learn from it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from hetergraph.conversation import Utterance
+
+LINK = re.compile(r"(?:://|\bwww\.)\S*[\w/]|\b[\w-]+\.(?:com|org|net|io|edu|gov|co\.uk)\b(?:/\S*[\w/])?", re.IGNORECASE)
+UNFINISHED = re.compile(r"(?:[,(]|\s-|\w:|\b(?:an?|the|and|but|or|because|if|my|your))$")
+ABUSE = re.compile(r"fuck|\b(?:shit|bitch|cunt|fag|nigg|retard|asshole|stfu|rtfm|idiot|moron)", re.IGNORECASE)
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def repeats(said: list[str], earlier: list[str]) -> bool:
+    """Whether nearly all of a reply stands in an earlier message, in order."""
+    if len(said) < 4:
+        return len(said) > 1 and said == earlier
+    if sum(word in earlier for word in said) < 0.8 * len(said):
+        return False
+    rest = iter(earlier)
+    matched = sum(block.size for block in SequenceMatcher(None, said, earlier, autojunk=False).get_matching_blocks())
+    return matched >= 0.75 * len(said) or all(word in rest for word in said)
+
+
+def loops(said: list[str]) -> bool:
+    triples = Counter(zip(said, said[1:], said[2:], strict=False))
+    return sum(triples.values()) - len(triples) >= 2
+
+
+def fault(text: str, earlier: Sequence[Utterance]) -> str | None:
+    """The first thing wrong with `text` as a reply that follows `earlier`."""
+    said = words(text)
+    if not said:
+        return "empty"
+    if text.startswith(("!", "/")):
+        return "command"
+    names = {utterance.speaker.casefold() for utterance in earlier}
+    if re.search(r"<[^<>]+>", text) or text.casefold().partition(":")[0] in names:
+        return "speaker tag"
+    if any(all(link not in utterance.text for utterance in earlier) for link in LINK.findall(text)):
+        return "invented link"
+    if ABUSE.search(text):
+        return "abuse"
+    if loops(said):
+        return "loop"
+    if any(repeats(said, words(utterance.text[:2000])) for utterance in earlier):
+        return "parroting"
+    if UNFINISHED.search(text) or text.count("(") > text.count(")") + text.count(":(") or "\ufffd" in text:
+        return "cut off"
+    return None
