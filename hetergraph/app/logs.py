@@ -137,7 +137,7 @@ def _link(store: Store, reports: list[merging.Ingested], engine: "Engine") -> No
     heads = {report.head.name: report.head for report in reports}
     with store.transaction():
         total = sum(len(store.span(name)) for name in heads)
-    with progress("Linking", total) as advance:
+    with progress("In all", total) as advance:
         for head in heads.values():
             links.link(store, head, engine.link, advance)
 

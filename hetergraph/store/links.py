@@ -91,7 +91,8 @@ def _stretch(store: Store, room: str, span: range) -> tuple[list[Entry], list[En
     entries = store.read(room, span)
     while entries[-1].linked:
         entries.pop()
-    context = store.read(room, range(span.start - REACH, span.start)) + platform_threads(store, room, entries)
+    parents = store.where(room, "id", {entry.utterance.reply_to for entry in entries if entry.utterance.reply_to})
+    context = store.read(room, range(span.start - REACH, span.start)) + parents + platform_threads(store, room, entries)
     return [entry for entry in context if entry.position < span.start], entries
 
 

@@ -106,6 +106,17 @@ def test_a_file_of_a_stored_name_is_kept_apart_unless_it_is_sent_into_the_room(r
     assert len(kept(run, "--room", "bakery")) == 10
 
 
+def test_a_store_linked_piece_by_piece_exports_what_the_linked_file_does(run, tiny_model):
+    Path("part").mkdir()
+    Path("part/bakery.log").write_text("".join(IRC.splitlines(keepends=True)[2:5]))
+    for source in ("part", "bakery.log"):
+        run("ingest", source, "--model", tiny_model)
+    linked = run("export", "hetergraph.db", "--model", tiny_model).records
+    assert {record["link"] for record in linked} == {"inferred"}
+    assert linked == run("export", "bakery.log", "--model", tiny_model).records
+    assert kept(run) == run("export", "bakery.log", "--no-link").records
+
+
 def test_a_store_is_copied_by_ingesting_it(run, ids):
     run("ingest", "hetergraph.db", "--db", "copy.db", "--no-link")
     assert run("export", "copy.db", "--no-link").records == kept(run)

@@ -33,6 +33,13 @@ def test_appending_links_only_the_new_messages_and_reads_only_their_context(stor
     assert calls == [(REACH + 2, REACH)]
 
 
+def test_the_engine_is_shown_a_stated_parent_however_far_back(store):
+    ingest(store, [log([*range(REACH + 5), said(REACH + 5, reply_to="m0")])])
+    shown = []
+    links.link(store, Head("den"), lambda room, _: shown.append(room.utterances[0].id) or room, stride=REACH + 5)
+    assert shown == ["m0", "m0"]
+
+
 def test_an_older_export_relinks_what_it_could_change_and_no_more(store):
     messages = [*map(varied, range(REACH + 1000))]
     ingest(store, [log(messages[200:])])
