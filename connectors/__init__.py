@@ -47,12 +47,16 @@ def read_all(
     format: str | None = None,
     date_order: DateOrder | None = None,
     columns: Mapping[str, str] | None = None,
+    for_store: bool = False,
 ) -> list[Room]:
-    """Like `read`, for several sources. Those that hold parts of one room give one room."""
+    """Like `read`, for several sources. Those that hold parts of one room give one room.
+
+    Rooms read `for_store` are only for `merging.ingest`: they are packed, and keep replies to messages that they lack.
+    """
     if date_order not in (None, "dmy", "mdy"):
         raise unknown("date order", str(date_order), ("dmy", "mdy"))
     wanted = registry.named(format) if format else None
-    reading, places = Reading(date_order, columns or {}), list[str]()
+    reading, places = Reading(date_order, columns or {}, for_store), list[str]()
     for source in sources:
         if not isinstance(source, str | PathLike):
             places.append(f"table-{len(places) + 1}" if places else "table")

@@ -9,7 +9,7 @@ from functools import cached_property
 from sys import intern
 from unicodedata import normalize
 
-from hetergraph.connectors.dates import DATE, TIME, DateOrder, Order, day, settle_order, time_of_day
+from hetergraph.connectors.dates import DATE, MOST_SECONDS, TIME, DateOrder, Order, day, settle_order, time_of_day
 from hetergraph.connectors.exports import located
 from hetergraph.errors import InputError
 
@@ -113,7 +113,7 @@ class Times:
     def _counted(self, count: float) -> dt.datetime | None:
         if count < FIRST_EPOCH:
             return DAY_ZERO + dt.timedelta(seconds=round(count * 86_400)) if self._counts_days else None
-        while count > 1e11:  # milliseconds, microseconds or nanoseconds
+        while count > MOST_SECONDS:  # milliseconds, microseconds or nanoseconds
             count /= 1000
         return dt.datetime.fromtimestamp(count, dt.UTC)
 

@@ -1,7 +1,8 @@
 """A ConvoKit corpus. Each conversation is a room, unless the corpus is our own export and names its rooms."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from hetergraph.connectors.documents import Entry, entries
 from hetergraph.connectors.drafts import Draft, Reading
 from hetergraph.connectors.exports import File
 from hetergraph.conversation import Utterance
+from hetergraph.store.packed import Packed
 
 UTTERANCES = ("utterances.jsonl", "utterances.json")
 METADATA = {"speakers.json", "users.json", "conversations.json", "corpus.json", "index.json"}
@@ -47,7 +49,7 @@ def read(file: File, into: Reading) -> None:
         return
     times = Times(lambda: ((line, row.timestamp) for line, row in entries(file, Row)), into.date_order, file.path)
     rooms: dict[str, Draft] = {}
-    turns: defaultdict[str, list[tuple[Any, Utterance]]] = defaultdict(list)
+    turns: defaultdict[str, list[Any]] = defaultdict(list)  # each utterance's time, or else its turn's number
     for line, row in entries(file, Row):
         record = row.meta if row.meta and "speaker_id" in row.meta and "room" in row.meta else None
         name = str(record["room"]) if record else identifier(row.conversation_id) or identifier(row.root)
@@ -61,10 +63,12 @@ def read(file: File, into: Reading) -> None:
         elif row.text in DELETED:
             rooms[name].skipped["deleted"] += 1
         else:
-            utterance = _utterance(row, times, line)
-            turns[name].append((utterance.time or row.timestamp, utterance))
-    for name, said in turns.items():
-        rooms[name].said += _parents_first(_in_order(said))
+            rooms[name].said.append(utterance := _utterance(row, times, line))
+            turns[name].append(utterance.time or row.timestamp)
+    while turns:
+        name, stamps = turns.popitem()
+        if len(stamps) == len(rooms[name].said):
+            _put_in_order(rooms[name].said, stamps)
 
 
 def _utterance(row: Row, times: Times, line: int | None) -> Utterance:
@@ -74,21 +78,29 @@ def _utterance(row: Row, times: Times, line: int | None) -> Utterance:
     return Utterance(own_id, name, person, row.text or "", *times.read(row.timestamp, line), reply_to=parent)
 
 
-def _in_order(turns: list[tuple[Any, Utterance]]) -> list[Utterance]:
-    """By time or by turn number, where every row has the same kind of one."""
+def _put_in_order(said: list[Utterance] | Packed[Utterance], turns: list[Any]) -> None:
+    """By time or by turn number, where every row has the same kind of one, but with parents first."""
+    order: Sequence[int] = range(len(said))
     with suppress(TypeError, ValueError):
-        turns = sorted(turns, key=lambda turn: float(turn[0]) if isinstance(turn[0], str) else turn[0])
-    return [utterance for _, utterance in turns]
+        order = array("i", sorted(order, key=lambda at: float(turns[at]) if isinstance(turns[at], str) else turns[at]))
+    turns.clear()
+    ranks = array("i", order)
+    for rank, place in enumerate(_parents_first(said, order)):
+        ranks[place] = rank
+    each_rank = iter(ranks)
+    said.sort(key=lambda _: next(each_rank))  # `sort` asks for the keys in order
 
 
-def _parents_first(said: list[Utterance]) -> Iterator[Utterance]:
-    waiting: dict[str | None, int] = {utterance.id: place for place, utterance in enumerate(said)}
-    done = [False] * len(said)
-    for start in range(len(said)):
-        chain: list[Utterance] = []
+def _parents_first(said: Sequence[Utterance], order: Iterable[int]) -> Iterator[int]:
+    parents = [utterance.reply_to for utterance in said]
+    wanted = set(parents)
+    places: dict[str | None, int] = {each.id: place for place, each in enumerate(said) if each.id in wanted}
+    done = bytearray(len(said))
+    for start in order:
+        chain: list[int] = []
         place: int | None = start
         while place is not None and not done[place]:
             done[place] = True
-            chain.append(said[place])
-            place = waiting.get(said[place].reply_to)
+            chain.append(place)
+            place = places.get(parents[place])
         yield from reversed(chain)

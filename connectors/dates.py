@@ -16,6 +16,7 @@ Order = DateOrder | Literal["ymd"]
 DATE = r"\d{1,4}\u200f?[-/.] ?(?:\d\d?|[A-Za-z]{3})\u200f?[-/.] ?\d{1,4}"
 TIME = re.compile(r"(\D*)(\d\d?)(?:[:.]| h )(\d\d)(?:(?:[:.]| min )(\d\d)(?:[.,](\d+))?)?(\D*?)(Z|[+-]\d\d:?\d\d)?")
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+MOST_SECONDS = 10**11  # a larger count since 1970 is of a smaller unit
 CLOCK_CHANGE = dt.timedelta(hours=1)  # a step back of up to this is a clock being set
 
 
@@ -54,7 +55,8 @@ def month(name: str) -> int:
 
 
 def from_milliseconds(count: int) -> dt.datetime:
-    return EPOCH + dt.timedelta(0, 0, 0, count)
+    """Converters sometimes leave seconds in such a field. No chat is from before 1973, so the size tells which."""
+    return EPOCH + (dt.timedelta(0, count) if count < MOST_SECONDS else dt.timedelta(0, 0, 0, count))
 
 
 @lru_cache(maxsize=1 << 17)

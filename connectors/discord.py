@@ -6,7 +6,7 @@ from sys import intern
 
 from msgspec import field
 
-from hetergraph.connectors.documents import Entry, document, drained
+from hetergraph.connectors.documents import Entry, Messages, chat
 from hetergraph.connectors.drafts import Reading
 from hetergraph.connectors.exports import File
 from hetergraph.connectors.media import placeholder, without_tokens
@@ -89,7 +89,7 @@ class Channel(Entry, rename="camel"):
 
 class Export(Entry):
     channel: Channel
-    messages: list[Message]
+    messages: Messages[Message]
 
 
 def recognises(file: File) -> bool:
@@ -97,13 +97,17 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, into: Reading) -> None:
-    export = document(file, Export)
+    with chat(file, Export, Message) as export:
+        _add(export, into)
+
+
+def _add(export: Export, into: Reading) -> None:
     channel, root = export.channel, None
     if "Thread" in channel.type and channel.category_id:
         root = channel.id  # a thread has the id of the message that started it
         channel = Channel(channel.category_id, channel.category or channel.name)
     room = into.room(channel.name, key=f"discord:{channel.id}")
-    for message in drained(export.messages):
+    for message in export.messages:
         kind = str(message.type)
         if kind in SPEECH or (kind.isdigit() and int(kind) > LAST_STUB and message.content):
             room.said.append(_utterance(message, root))

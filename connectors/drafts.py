@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from hashlib import blake2s
 from itertools import pairwise
 from operator import attrgetter
@@ -12,9 +12,9 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from hetergraph.connectors.dates import CLOCK_CHANGE, DateOrder
-from hetergraph.connectors.documents import drained
 from hetergraph.connectors.exports import located
 from hetergraph.conversation import Room, Utterance
+from hetergraph.store.packed import Packed, drained, packed, packed_room
 
 T = TypeVar("T")
 
@@ -24,21 +24,22 @@ MAX_TEXT = 1_000_000  # characters in one message
 class Draft:
     """What the formats have read of one room. An utterance whose `id` is empty gets one made from its content."""
 
-    def __init__(self, name: str, key: str | None) -> None:
-        self.name, self.key = name, key
-        self.said: list[Utterance] = []
+    def __init__(self, name: str, key: str | None, for_store: bool) -> None:
+        self.name, self.key, self._for_store = name, key, for_store
+        self.said = self.new_list()
         self.skipped: defaultdict[str, int] = defaultdict(int)
         self.deleted: set[str] = set()  # the ids of messages that a later entry withdraws
         self.unsorted = False  # whether time, and not the order of reading, gives the order
         self._named = 0
 
+    def new_list(self) -> list[Utterance] | Packed[Utterance]:
+        return packed() if self._for_store else []
+
     def end_file(self) -> None:
         """Make the missing ids. Repeats are numbered within a file, so that files which overlap agree on them."""
-        names = [
-            "" if said.id else _digest(said.time or said.clock, said.speaker, said.text)
-            for said in self.said[self._named :]
-        ]
-        repeats = dict.fromkeys(_maybe_repeated(names), 0)
+        fresh = map(self.said.__getitem__, range(self._named, len(self.said)))
+        names = ["" if said.id else _digest(said.time or said.clock, said.speaker, said.text) for said in fresh]
+        repeats = dict.fromkeys(_maybe_repeated(names, len(names)), 0)
         for place, name in enumerate(names, self._named):
             if not name:
                 continue
@@ -51,11 +52,11 @@ class Draft:
     def finish(self) -> Room:
         self.end_file()
         said = self.said
-        if self.unsorted and _needs_sorting([utterance.time for utterance in said]):
+        if self.unsorted and _needs_sorting([*map(attrgetter("time"), said)]):
             said.sort(key=attrgetter("time"))
         watched: set[str | None] = {*map(attrgetter("reply_to"), said), *map(attrgetter("root"), said)}
-        watched |= _maybe_repeated([utterance.id for utterance in said])
-        settled: list[Utterance] = []
+        watched |= _maybe_repeated(map(attrgetter("id"), said), len(said))
+        settled = self.new_list()
         places: dict[str | None, int] = {}  # of the watched ids only: to hold all of them would cost too much memory
         for utterance in drained(said):
             if len(utterance.text) > MAX_TEXT:
@@ -70,15 +71,18 @@ class Draft:
                     settled.append(self._linked(utterance, settled, places))
                 if utterance.id in watched:
                     places[utterance.id] = len(settled) - 1
-        return Room(self.name, tuple(settled), self.key, dict(self.skipped))
+        room = Room(self.name, (), self.key, dict(self.skipped))
+        return packed_room(room, settled) if self._for_store else room.holding(settled)
 
-    def _linked(self, utterance: Utterance, earlier: list[Utterance], places: dict[str | None, int]) -> Utterance:
+    def _linked(self, utterance: Utterance, earlier: Sequence[Utterance], places: dict[str | None, int]) -> Utterance:
         """Keep a link only if it leads to an earlier message. A thread's member falls back on its root."""
         parent, root = utterance.reply_to, None if utterance.root == utterance.id else utterance.root
         if parent in places:
             return replace(utterance, link=utterance.link or "stated", root=root, thread=earlier[places[parent]].thread)
         if parent is None and utterance.link:  # already judged to open a thread
             return replace(utterance, thread=utterance.id)
+        if parent is not None and self._for_store and utterance.link in (None, "stated"):  # the store may have it
+            return replace(utterance, link="stated", root=root, thread=utterance.id)
         if root in places:
             return replace(
                 utterance, reply_to=root, link="thread", confidence=None, thread=earlier[places[root]].thread
@@ -107,9 +111,9 @@ def _needs_sorting(stamps: list[dt.datetime | None]) -> bool:
     return bool(times[0].tzinfo) or times[0] > times[-1] or any(a - b > CLOCK_CHANGE for a, b in pairwise(times))
 
 
-def _maybe_repeated(names: list[str]) -> set[str]:
+def _maybe_repeated(names: Iterable[str], count: int) -> set[str]:
     """Every name that occurs twice, and a few that do not. A set of all the names would take far more memory."""
-    size = 8 * len(names)
+    size = 8 * count
     seen, suspects = bytearray(size), set()
     for name in filter(None, names):
         if seen[slot := hash(name) % size]:
@@ -121,8 +125,8 @@ def _maybe_repeated(names: list[str]) -> set[str]:
 class Reading:
     """One call of `read`: the user's options, and the rooms found so far."""
 
-    def __init__(self, date_order: DateOrder | None, columns: Mapping[str, str]) -> None:
-        self.date_order, self.columns = date_order, columns
+    def __init__(self, date_order: DateOrder | None, columns: Mapping[str, str], for_store: bool) -> None:
+        self.date_order, self.columns, self._for_store = date_order, columns, for_store
         self.drafts: dict[Hashable, Draft] = {}
         self.notes: dict[str, None] = {}
         self._kept: dict[Hashable, Any] = {}
@@ -134,7 +138,7 @@ class Reading:
             draft.end_file()
             draft.unsorted = True
         else:
-            draft = self.drafts[identity] = Draft(name, key)
+            draft = self.drafts[identity] = Draft(name, key, self._for_store)
         return draft
 
     def note(self, remark: str) -> None:

@@ -30,6 +30,7 @@ EVENT_WORDING = re.compile(
     r"|(?:Server)?[mM]ode/|[.\[]*[tT]opic(?: for|/)|Now talking (?:on|in)|You (?:are now known|have (?:left|been))"
     r"|Loaded log from|Disconnected \(|Channel #|Users on #|Netsplit|(?:Joins|Parts|Quits):|\[freenode-info\]|#\S+ )"
 )
+INNER_SUFFIX = re.compile(r"(?<=.)\.(?:ascii|raw|tok|log)$")
 STYLE_CODES = re.compile(
     r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04[0-9a-fA-F]{6}|[\x02\x0f\x11\x16\x1d\x1e\x1f]|\x1b\[[\d;]*m|^\ufeff"
 )
@@ -79,13 +80,14 @@ def read(file: File, into: Reading) -> None:
 
 def _place(path: PurePath, channel: str | None) -> tuple[str, str]:
     """The room's name, and a home that is the same for all the day files of one channel."""
-    undated = DATE_IN_PATH.sub("", path.stem).strip("-_. ")
+    stem = INNER_SUFFIX.sub("", path.stem)
+    undated = DATE_IN_PATH.sub("", stem).strip("-_. ")
     home = DATE_IN_PATH.sub("", path.as_posix())
     if "#" in undated:
         return undated[undated.index("#") :], home
     if not undated and path.parent.name:
         return path.parent.name, home
-    return channel or path.stem, path.as_posix()
+    return channel or stem, path.as_posix()
 
 
 class People(dict[str, str]):

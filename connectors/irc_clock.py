@@ -8,9 +8,10 @@ from functools import cached_property
 from hetergraph.connectors.dates import CLOCK_CHANGE, DATE, DateOrder, Order, day, month, settle_order, time_of_day
 from hetergraph.connectors.exports import File
 
+GAP = "[ \u00a0\u2009\u202f]"  # locales and editors put no-break spaces in stamps
 STAMP = (
-    rf"(?:\[?(?:({DATE}|[^\W\d]{{3,5}}\.? [ \d]?\d)(?:,? |T))?"
-    r"(?:\[?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d| ?[AaPp][Mm]\b)?)\]?|(?<=\d )(?====)))?"
+    rf"(?:\[?(?:({DATE}|[^\W\d]{{3,5}}\.?{GAP}(?:{GAP}|\d)?\d)(?:,?{GAP}|T))?"
+    rf"(?:\[?(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d|{GAP}?[AaPp][Mm]\b)?)\]?|(?<=\d )(?====)))?"
 )
 DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)([-/_.]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
 BANNER = re.compile(r"(?:--- |\*\*\*\* |Session \w+: ).*?([^\W\d]+)\.? +(\d\d?) (?:[\d:]{8} )?(\d{4})")

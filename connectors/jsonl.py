@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from hetergraph.connectors.columns import places, suffice
-from hetergraph.connectors.documents import entries
+from hetergraph.connectors.documents import SPREAD_OVER_LINES, Messages, chat, entries
 from hetergraph.connectors.drafts import Reading
 from hetergraph.connectors.exports import File
 from hetergraph.connectors.tables import Row, Table
@@ -20,9 +20,17 @@ def read(file: File, into: Reading) -> None:
     Table(partial(_rows, file), file.path, into).read()
 
 
+def _objects(file: File) -> Iterator[tuple[int | None, dict[str, Any]]]:
+    if SPREAD_OVER_LINES.match(file.head) and file.head.lstrip().startswith("{"):
+        with chat(file, dict[str, Any], object) as whole:
+            yield None, whole
+    else:
+        yield from entries(file, dict[str, Any])
+
+
 def _rows(file: File) -> Iterator[Row]:
-    for number, (line, entry) in enumerate(entries(file, dict[str, Any]), 1):
-        if not isinstance(messages := entry.get("messages"), list):
+    for number, (line, entry) in enumerate(_objects(file), 1):
+        if not isinstance(messages := entry.get("messages"), list | Messages):
             yield _row(entry, line)
             continue
         for place, message in enumerate(messages, 1):

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Raw, field
 
 from hetergraph.connectors.dates import from_milliseconds
-from hetergraph.connectors.documents import Entry, Milliseconds, document, drained
-from hetergraph.connectors.drafts import Reading
+from hetergraph.connectors.documents import Entry, Messages, Milliseconds, chat
+from hetergraph.connectors.drafts import Draft, Reading
 from hetergraph.connectors.exports import File
 from hetergraph.connectors.media import placeholder
 from hetergraph.conversation import Utterance
@@ -73,7 +73,7 @@ class Event(Entry):
 
 
 class Export(Entry):
-    messages: list[Event]
+    messages: Messages[Event]
     room_name: str | None = None
 
 
@@ -85,13 +85,17 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, into: Reading) -> None:
-    export = document(file, Export)
-    key = next((f"matrix:{event.room_id}" for event in export.messages if event.room_id), None)
-    room = into.room(export.room_name or file.path.stem, file.path, key)
+    with chat(file, Export, Event) as export:
+        key = next((f"matrix:{event.room_id}" for event in export.messages if event.room_id), None)
+        _add(export.messages, into.room(export.room_name or file.path.stem, file.path, key))
+
+
+def _add(events: Messages[Event], room: Draft) -> None:
     names: dict[str, str] = {}
     edits: dict[tuple[str | None, str], tuple[int, Content]] = {}  # by the message's id and the editor
-    speech: list[tuple[Event, Content, str]] = []
-    for event in drained(export.messages):
+    speakers: list[str | None] = []  # for each event that is speech, its sender's name at the time
+    for event in events:
+        speakers.append(None)
         if (content := _content(event.content)) is None:
             room.skipped["malformed"] += 1
         elif event.type not in ("m.room.message", "m.sticker"):
@@ -108,10 +112,11 @@ def read(file: File, into: Reading) -> None:
         elif content.body is None or content.msgtype == "m.bad.encrypted":
             room.skipped["deleted" if content.body is None else "undecryptable"] += 1
         else:
-            speech.append((event, content, _name(event.sender, names)))
-    for event, content, name in drained(speech):
-        edit = edits.get((event.event_id, event.sender))
-        room.said.append(_utterance(event, content, edit[1] if edit else _bundled_edit(event), name, names))
+            speakers[-1] = _name(event.sender, names)
+    for event, name in zip(events, speakers, strict=True):
+        if name is not None:
+            edit = edits.get((event.event_id, event.sender))
+            room.said.append(_utterance(event, edit[1] if edit else _bundled_edit(event), name, names))
 
 
 def _content(raw: Raw) -> Content | None:
@@ -131,7 +136,8 @@ def _bundled_edit(event: Event) -> Content | None:
     return content.new_content if content else None
 
 
-def _utterance(event: Event, first: Content, edit: Content | None, name: str, names: dict[str, str]) -> Utterance:
+def _utterance(event: Event, edit: Content | None, name: str, names: dict[str, str]) -> Utterance:
+    first = CONTENT.decode(event.content)
     content, parent, root = edit or first, None, None
     text, mentioned = content.body or "", list(content.mentions.user_ids if content.mentions else ())
     if relation := first.relation:

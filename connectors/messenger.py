@@ -5,15 +5,16 @@ from difflib import SequenceMatcher
 from sys import intern
 from typing import Any
 
-from msgspec import field
+from msgspec import field, json
 from msgspec.structs import replace
 
 from hetergraph.connectors.dates import from_milliseconds
-from hetergraph.connectors.documents import Entry, Milliseconds, document, drained
+from hetergraph.connectors.documents import Entry, Messages, Milliseconds, chat
 from hetergraph.connectors.drafts import Draft, Reading
 from hetergraph.connectors.exports import File
 from hetergraph.connectors.media import placeholder
 from hetergraph.conversation import Utterance
+from hetergraph.store.packed import Packed, drained
 
 EDITED = " (edited)"
 REACTION = re.compile(r"(?:Liked a message|Reacted \S+ to your message)\.?")
@@ -70,7 +71,7 @@ class Message(Entry):
 
 
 class Export(Entry):
-    messages: list[Message]
+    messages: Messages[Message]
     title: str | None = None
     thread_path: str | None = None
     thread_name: str | None = field(default=None, name="threadName")
@@ -82,15 +83,16 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, into: Reading) -> None:
-    export = document(file, Export)
+    with chat(file, Export, Message) as export:
+        messages = Packed(json.encode, json.Decoder(Message).decode, export.messages)
     is_part = re.fullmatch(r"message_\d+", file.path.stem)
     home = file.path.parent if is_part else file.path
     key = export.thread_path and f"messenger:{export.thread_path.rpartition('/')[2]}"
     room = into.room(_repaired(export.title or export.thread_name or home.stem), home, key)
     if export.thread_name is None:
-        export.messages.reverse()  # newest first, which decides the order within one millisecond
-    export.messages.sort(key=lambda message: message.timestamp_ms or message.timestamp or 0)
-    for message in drained(export.messages):
+        messages.reverse()  # newest first, which decides the order within one millisecond
+    messages.sort(key=lambda message: from_milliseconds(message.timestamp_ms or message.timestamp or 0))
+    for message in drained(messages):
         if (stamp := message.timestamp_ms or message.timestamp) is None:
             raise file.error("a message has no timestamp_ms. Export the chat again.")
         name = intern(_repaired(message.sender_name or message.sender or "Unknown"))

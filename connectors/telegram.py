@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from hetergraph.connectors.documents import Entry, document, drained
-from hetergraph.connectors.drafts import Reading
+from hetergraph.connectors.documents import Entry, Messages, chat
+from hetergraph.connectors.drafts import Draft, Reading
 from hetergraph.connectors.exports import File
 from hetergraph.connectors.media import placeholder
 from hetergraph.conversation import Utterance
@@ -47,7 +47,7 @@ class Chat(Entry):
     id: int | None = None
     name: str | None = None
     type: str = "chat"
-    messages: list[Message] = field(default_factory=list)
+    messages: Messages[Message] | None = None
 
 
 class Chats(Entry):
@@ -67,16 +67,19 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File, into: Reading) -> None:
-    export = document(file, Export)
-    for place, chat in enumerate((export, *export.chats.items, *export.left_chats.items)):
-        key = None if chat.id is None else f"telegram:{chat.id}"
-        room = into.room(chat.name or chat.type.replace("_", " "), (file.path, place), key)
-        names: dict[str, str] = {}
-        for message in drained(chat.messages):
-            if message.type == "message":
-                room.said.append(_utterance(message, names))
-            else:
-                room.skipped["notice" if message.type == "service" else "unsupported"] += 1
+    with chat(file, Export, Message) as export:
+        for place, each in enumerate((export, *export.chats.items, *export.left_chats.items)):
+            key = None if each.id is None else f"telegram:{each.id}"
+            _add(each, into.room(each.name or each.type.replace("_", " "), (file.path, place), key))
+
+
+def _add(source: Chat, room: Draft) -> None:
+    names: dict[str, str] = {}
+    for message in source.messages or ():
+        if message.type == "message":
+            room.said.append(_utterance(message, names))
+        else:
+            room.skipped["notice" if message.type == "service" else "unsupported"] += 1
 
 
 def _utterance(message: Message, names: dict[str, str]) -> Utterance:

@@ -129,7 +129,7 @@ def _read(origin: Origin, sources: list[str]) -> list[Room]:
     """The exports are read together, so that a channel's day files make one room."""
     stores = [source for source in sources if is_store(source)]
     exports = {Path(source).resolve(): source for source in sources if source not in stores}
-    found = origin.exports([*exports.values()]) if exports else []
+    found = origin.exports([*exports.values()], for_store=True) if exports else []
     return origin.named(found + [each for source in stores for each in Origin(source).rooms()])
 
 

@@ -72,14 +72,12 @@ class Origin:
             room.index(reply_to)
         return room
 
-    def exports(self, paths: Sequence[str]) -> list[Room]:
+    def exports(self, paths: Sequence[str], *, for_store: bool = False) -> list[Room]:
         """The rooms of these exports, read together and with this origin's options."""
         from hetergraph.connectors import read_all
 
-        columns = dict(map(_column, self.columns or ()))
-        return read_all(
-            paths, format=self.format, date_order=cast("DateOrder | None", self.date_order), columns=columns
-        )
+        columns, order = dict(map(_column, self.columns or ())), cast("DateOrder | None", self.date_order)
+        return read_all(paths, format=self.format, date_order=order, columns=columns, for_store=for_store)
 
     def heads(self, store: Store) -> list[Head]:
         """The store's rooms that have messages, or the one named."""

@@ -49,15 +49,28 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     logged: Links | None = None  # the log's own links, where those of `utterance` may differ
     correction: Correction | None = None
     linked: bool = False  # whether the engine has been over it
+    awaits: str | None = None  # the parent that the log states, for as long as the room lacks it
 
     def as_logged(self) -> Utterance:
         return self.utterance if self.logged is None else self.logged.onto(self.utterance)
 
+    def as_stated(self) -> Utterance:
+        """As logged, and answering the awaited parent too."""
+        said = self.as_logged()
+        return said if self.awaits is None else Correction(self.awaits).onto(said)
+
+    def orphaned(self) -> "Entry":
+        """The entry without the parent that the log gives it. If that is a stated one, it is awaited."""
+        said = self.as_logged()
+        awaits = said.reply_to if said.link == "stated" else self.awaits
+        return replace(self.restated(orphaned(said), self.correction), awaits=awaits)
+
     def restated(self, logged: Utterance, correction: Correction | None) -> "Entry":
         """The entry with these statements and nothing inferred."""
+        awaits = None if logged.link == "stated" else self.awaits
         if correction is None:
-            return Entry(self.position, logged)
-        return Entry(self.position, correction.onto(logged), Links.of(logged), correction)
+            return Entry(self.position, logged, awaits=awaits)
+        return Entry(self.position, correction.onto(logged), Links.of(logged), correction, awaits=awaits)
 
     def unlinked(self) -> "Entry":
         return self.restated(self.as_logged(), self.correction)
@@ -66,7 +79,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
         """The entry with the links that the engine gave `said`."""
         said = Links.of(said).onto(self.utterance)
         said = said if self.correction is None else self.correction.onto(said)
-        return Entry(self.position, said, Links.of(self.as_logged()), self.correction, linked=True)
+        return replace(self, utterance=said, logged=Links.of(self.as_logged()), linked=True)
 
 
 def orphaned(said: Utterance) -> Utterance:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from hetergraph.conversation import Room, Utterance
 from hetergraph.store.entries import Correction, Entry, orphaned
 from hetergraph.store.links import put_threaded
+from hetergraph.store.packed import packed_room
 from hetergraph.store.protocol import Head, Store, batches
 
 
@@ -39,7 +40,7 @@ def without_forgotten(room: Room, forgotten: frozenset[str]) -> Room:
     if not forgotten:
         return room
     gone = {said.id for said in room if _digest(said.speaker_id) in forgotten}
-    return room.holding(_without(said, gone, forgotten) for said in room if said.id not in gone)
+    return packed_room(room, (_without(said, gone, forgotten) for said in room if said.id not in gone))
 
 
 @lru_cache(maxsize=4096)

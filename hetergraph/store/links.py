@@ -58,8 +58,9 @@ def save(store: Store, room: str, entries: Sequence[Entry]) -> None:
 
 def put_threaded(store: Store, room: str, entries: Sequence[Entry]) -> dict[str, str | None]:
     """Write entries, given in order, each in its parent's thread. Returns the new thread of each that has moved."""
-    parents = {parent for entry in entries if (parent := _parent(entry.utterance)) is not None}
-    known, moved = by_id(store, room, parents - {entry.utterance.id for entry in entries}), {}
+    parents = {entry.logged.reply_to for entry in entries if entry.logged}
+    parents |= {parent for entry in entries for parent in (entry.utterance.reply_to, entry.utterance.root)}
+    known, moved = by_id(store, room, {*filter(None, parents)} - {entry.utterance.id for entry in entries}), {}
     for entry in entries:
         settled = known[entry.utterance.id] = _settled(entry, known)
         if settled.utterance.thread != entry.utterance.thread:
@@ -68,19 +69,22 @@ def put_threaded(store: Store, room: str, entries: Sequence[Entry]) -> dict[str,
     return moved
 
 
-def _parent(said: Utterance) -> str | None:
-    return said.root if said.link is None and said.reply_to is None else said.reply_to
+def _earlier(entry: Entry, message: str | None, known: dict[str, Entry]) -> Utterance | None:
+    found = known.get(message or "")
+    return found.utterance if found is not None and found.position < entry.position else None
 
 
 def _settled(entry: Entry, known: dict[str, Entry]) -> Entry:
     """The entry in its parent's thread. A parent must be stored earlier; a `root` may come from another log."""
+    if (logged := (entry.logged or entry.utterance).reply_to) and not _earlier(entry, logged, known):
+        entry = entry.orphaned()
     said = entry.utterance
-    parent = None if (wanted := _parent(said)) is None else known.get(wanted)
-    if parent is None or parent.position >= entry.position:
+    parent = _earlier(entry, said.root if said.link is None and said.reply_to is None else said.reply_to, known)
+    if parent is None:
         said, thread = said if said.reply_to is None else orphaned(said), said.id
     else:
-        said = replace(said, reply_to=wanted, link="thread") if said.reply_to is None else said
-        thread = parent.utterance.thread or parent.utterance.id
+        said = replace(said, reply_to=parent.id, link="thread") if said.reply_to is None else said
+        thread = parent.thread or parent.id
     if said is entry.utterance and said.thread == thread:
         return entry
     return replace(entry, utterance=replace(said, thread=thread))

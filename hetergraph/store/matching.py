@@ -1,6 +1,7 @@
 """Telling whether an export and a stored room are the same room, from the messages that they share."""
 
 from array import array
+from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -62,7 +63,9 @@ def home(store: Store, room: Room, filled: Container[str]) -> Head | None:
     if room.key is not None and (keyed := store.heads(key=room.key)):
         return keyed[0]
     namesakes = list(_namesakes(store, room.name))
-    holders = store.holders([said.id for said in room], HOLDERS) if len(room) else {}
+    holders = Counter[str]()
+    for batch in batches(range(len(room))):
+        holders += store.holders([said.id for said in room.utterances[batch.start : batch.stop]], HOLDERS)
     likeliest = sorted(holders, key=lambda name: -holders[name])[:CANDIDATES]
     for head in dict.fromkeys(namesakes + [head for name in likeliest for head in store.heads(name=name)]):
         if room.key is not None and head.key is not None:

@@ -12,6 +12,7 @@ from hetergraph.store.entries import Entry
 from hetergraph.store.forgetting import without_forgotten
 from hetergraph.store.links import save
 from hetergraph.store.matching import NEW, Overlap, free_name, home, overlap
+from hetergraph.store.packed import packed_room
 from hetergraph.store.placing import Placement, place
 from hetergraph.store.protocol import Head, Store, batches, by_id
 
@@ -68,13 +69,14 @@ def _merge(store: Store, room: Room, report: Ingested, advance: Advance) -> None
             (new if found.offsets[index] == NEW else repeated).append(said)
         added = [Entry(next(free), said) for said in new]
         changed, renumbered = _revisions(store, name, repeated, is_recent)
+        report.known += len(repeated) - len(changed)
         save(store, name, sorted(added + changed + renumbered, key=attrgetter("position")))
         if found.stored:
+            changed += _reunite(store, name, new)
             _unlink_platform_threads(store, name, added + changed)
         disturbed += [entry.position + 1 for entry in changed]
         report.added += len(added)
         report.changed += len(changed)
-        report.known += len(repeated) - len(changed)
         advance(len(batch))
     _unlink_following(store, name, disturbed)
 
@@ -85,7 +87,7 @@ def _aligned(store: Store, head: Head, room: Room) -> tuple[Room, Overlap]:
     That happens when a user joins logs that each count from 1, or that give no dates.
     """
     for generation in count(1):
-        renamed = room if generation == 1 else room.holding(_suffixed(room, f"~{generation}"))
+        renamed = room if generation == 1 else packed_room(room, _suffixed(room, f"~{generation}"))
         found = overlap(store, head.name, renamed)
         is_sure = not found.clashes and (not found.shared or all(said.time for said in room))
         if is_sure or found.is_convincing(room) or (room.key is not None and room.key == head.key):
@@ -137,7 +139,7 @@ def _revisions(store: Store, name: str, copies: list[Utterance], is_recent: bool
     changed, renumbered = [], []
     for said in copies:
         entry = stored[said.id]
-        if said == (old := entry.as_logged()) or (best := _better(old, said, is_recent)) == old:
+        if said == (old := entry.as_stated()) or (best := _better(old, said, is_recent)) == old:
             continue
         if replace(best, line=old.line) == old:
             renumbered.append(replace(entry, utterance=replace(entry.utterance, line=best.line)))
@@ -161,6 +163,13 @@ def _better(old: Utterance, said: Utterance, is_recent: bool) -> Utterance:
         root=newer.root or older.root,
         thread=old.thread,
     )
+
+
+def _reunite(store: Store, name: str, arrivals: list[Utterance]) -> list[Entry]:
+    """Link the stored replies that were waiting for these messages, and return them."""
+    waiting = store.where(name, "awaits", [said.id for said in arrivals])
+    save(store, name, replies := [entry.restated(entry.as_stated(), entry.correction) for entry in waiting])
+    return replies
 
 
 def _unlink_platform_threads(store: Store, name: str, entries: list[Entry]) -> None:

@@ -9,7 +9,7 @@ from hetergraph.store.entries import Entry
 
 BATCH = 2000  # entries in memory at a time
 
-Field = Literal["id", "reply_to", "root"]
+Field = Literal["id", "reply_to", "root", "awaits"]
 
 
 class Head(NamedTuple):
@@ -55,7 +55,7 @@ class Store(Protocol):
         """The entries at these positions."""
 
     def where(self, room: str, field: Field, values: Collection[str]) -> list[Entry]:
-        """The entries whose utterance has one of the values in this field."""
+        """The entries that have one of the values in this field."""
 
     def starting(self, room: str, prefix: str, before: int, most: int) -> list[str]:
         """The alphabetically first ids that start with `prefix`, at positions under `before`."""

@@ -37,7 +37,8 @@ CREATE TABLE utterances (
     action INTEGER NOT NULL,
     logged TEXT,                    -- JSON: the log's own links, where the columns above may differ
     correction TEXT,                -- JSON: what a user stated
-    linked INTEGER NOT NULL         -- whether the engine has been over it
+    linked INTEGER NOT NULL,        -- whether the engine has been over it
+    awaits TEXT                     -- the parent that the log states, while the room lacks it
 );
 
 CREATE UNIQUE INDEX utterances_by_id ON utterances (id, room);
@@ -45,4 +46,5 @@ CREATE INDEX utterances_by_position ON utterances (room, position);
 CREATE INDEX utterances_by_person ON utterances (person, position);
 CREATE INDEX utterances_by_reply_to ON utterances (room, reply_to) WHERE reply_to IS NOT NULL;
 CREATE INDEX utterances_by_root ON utterances (room, root) WHERE root IS NOT NULL;
+CREATE INDEX utterances_by_awaits ON utterances (room, awaits) WHERE awaits IS NOT NULL;
 CREATE INDEX utterances_unlinked ON utterances (room, position) WHERE NOT linked;

@@ -16,7 +16,7 @@ from hetergraph.store.sqlite_file import SqliteFile
 
 COLUMNS = (
     "position, id, text, time, clock, line, reply_to, link, confidence, addressees, addressee_confidence, "
-    "thread, root, bot, edited, action, logged, correction, linked"
+    "thread, root, bot, edited, action, logged, correction, linked, awaits"
 )
 ROOM = "(SELECT room FROM rooms WHERE name = ?)"
 IN_ROOM = f"utterances.room = {ROOM}"
@@ -158,13 +158,13 @@ def _row(room: int, person: int | None, entry: Entry) -> tuple[object, ...]:
         *(said.time and said.time.isoformat(), said.clock and said.clock.isoformat(), said.line),
         *(said.reply_to, said.link, said.confidence, _json(said.addressees), said.addressee_confidence),
         *(said.thread, said.root, int(said.bot), int(said.edited), int(said.action)),
-        *(_json(entry.logged), _json(entry.correction), int(entry.linked)),
+        *(_json(entry.logged), _json(entry.correction), int(entry.linked), entry.awaits),
     )
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
     speaker, speaker_id, position, id, text, time, clock, line, reply_to, link, confidence = row[:11]
-    addressees, addressee_confidence, thread, root, bot, edited, action, logged, correction, linked = row[11:]
+    addressees, addressee_confidence, thread, root, bot, edited, action, logged, correction, linked, awaits = row[11:]
     said = Utterance(
         id=id,
         speaker=speaker,
@@ -188,4 +188,4 @@ def _entry(row: tuple[Any, ...]) -> Entry:
         logged and json.decode(logged, type=Links),
         correction and json.decode(correction, type=Correction),
     )
-    return Entry(position, said, logged, correction, bool(linked))
+    return Entry(position, said, logged, correction, bool(linked), awaits)

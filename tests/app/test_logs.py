@@ -1,3 +1,4 @@
+import datetime as dt
 import io
 import json
 import re
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import pytest
 
 from hetergraph.app.cli import main
+from tests.connectors.exporters import EXPORTERS, Said
 
 CASES = Path(__file__).parents[1] / "connectors" / "cases"
 READABLE = [
@@ -226,3 +228,18 @@ def test_commands_that_need_no_model_import_no_torch(ids, command):
     arguments = [sys.executable, "-X", "importtime", "-m", "hetergraph", *command.split()]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert not re.search(r"\| +torch$", done.stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", ["discord", "telegram", "matrix", "jsonl"])
+@pytest.mark.parametrize("order", [1, -1], ids=["parent first", "reply first"])
+def test_a_stated_reply_holds_when_its_parent_comes_in_another_export(run, name, order):
+    start = dt.datetime(2024, 3, 1, tzinfo=dt.UTC)
+    log = [Said(n, "Ann", f"text {n}", start + dt.timedelta(minutes=n), [None, None, 0, 2][n]) for n in range(4)]
+    alone = run("export", EXPORTERS[name](log[2:], Path()), "--no-link").records
+    assert (alone[0]["reply_to"], alone[0]["link"]) == (None, None)
+    for part in [log[:2], log[2:]][::order]:
+        for _ in range(2):
+            done = run("ingest", EXPORTERS[name](part, Path()), "--no-link", "--into", "plot")
+        assert done.out == "plot: 0 messages added, 2 already stored\n"
+    links = [[str(record[key]).lstrip("$") for key in ("reply_to", "link", "thread")] for record in kept(run)]
+    assert links[2:] == [["0", "stated", "0"], ["2", "stated", "0"]]

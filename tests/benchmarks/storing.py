@@ -1,33 +1,29 @@
 """How `ingest --no-link` and reading a window scale from 200,000 messages to 2 million.
 
-usage: python tests/benchmarks/storing.py [whatsapp|irc|jsonl] [SMALL LARGE]
+usage: python -m tests.benchmarks.storing [FORMAT] [SMALL LARGE]
 
 Times are CPU seconds, so that other work on the machine counts little. Exits 1 if a target is missed.
 """
 
 import datetime as dt
-import json
 import os
 import pty
 import random
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from hetergraph.app.sources import Origin
+from hetergraph.store import open_store
+from tests.connectors.exporters import EXPORTERS, Said
 
 MOST_RATIO = 12
 MOST_BYTES = 10**9
-
-LINES = {
-    "irc": lambda when, who, text: f"[{when:%Y-%m-%d %H:%M:%S}] <{who}> {text}",
-    "whatsapp": lambda when, who, text: f"{when:%d/%m/%Y, %H:%M} - {who}: {text}",
-    "jsonl": lambda when, who, text: json.dumps({"speaker": who, "time": when.isoformat(), "text": text}),
-}
 
 
 class Run(NamedTuple):
@@ -36,15 +32,16 @@ class Run(NamedTuple):
     showed_bar: bool
 
 
-def write_log(path: Path, form: str, messages: int) -> None:
-    """500 people, a message every 20 seconds or so, of about 55 characters."""
-    chance, when = random.Random(0), dt.datetime(2020, 1, 13)
+def write_export(folder: Path, form: str, messages: int) -> Path:
+    """500 people, a message every 20 seconds or so, of about 110 characters. One in five is a reply."""
+    chance, when, log = random.Random(0), dt.datetime(2020, 1, 13, tzinfo=dt.UTC), []
     words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 7))) for _ in range(5000)]
-    with path.open("w") as log:
-        for _ in range(messages):
-            when += dt.timedelta(seconds=chance.randrange(40))
-            text = " ".join(chance.choices(words, k=chance.randint(1, 19)))
-            print(LINES[form](when, f"person{chance.randrange(500)}", text), file=log)
+    for number in range(messages):
+        when += dt.timedelta(seconds=chance.randrange(40))
+        text = " ".join(chance.choices(words, k=chance.randint(1, 39)))
+        parent = number - chance.randint(1, 9) if number > 9 and chance.random() < 0.2 else None
+        log.append(Said(number, f"person{chance.randrange(500)}", text, when, parent))
+    return EXPORTERS[form](log, folder)
 
 
 def ingest(log: Path, store: Path) -> Run:
@@ -65,27 +62,27 @@ def ingest(log: Path, store: Path) -> Run:
 
 
 def window_seconds(store: Path) -> float:
+    with open_store(store) as opened, opened.transaction():
+        room = opened.heads()[0].name
     times = []
     for _ in range(9):
         start = time.process_time()
-        Origin(str(store)).window(people=["person1", "person2"])
+        Origin(str(store), room).window(people=["person1", "person2"])
         times.append(time.process_time() - start)
     return min(times)
 
 
 def measure(form: str, messages: int) -> Run:
     with TemporaryDirectory() as folder:
-        log, store = Path(folder, "room.jsonl" if form == "jsonl" else "room.txt"), Path(folder, "store.db")
-        write_log(log, form, messages)
-        first, again = ingest(log, store), ingest(log, store)
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+            log = apart.submit(write_export, Path(folder), form, messages).result()
+        run = ingest(log, store := Path(folder, "store.db"))
         print(
-            f"{messages:>9,} messages: ingest {first.seconds:.1f} s in {first.peak_bytes / 1e6:.0f} MB, "
-            f"again {again.seconds:.1f} s in {again.peak_bytes / 1e6:.0f} MB, "
-            f"window {window_seconds(store) * 1000:.0f} ms, "
-            f"log {log.stat().st_size / 1e6:.0f} MB, store {store.stat().st_size / 1e6:.0f} MB",
+            f"{messages:>9,} messages: ingest {run.seconds:.1f} s in {run.peak_bytes / 1e6:.0f} MB, "
+            f"window {window_seconds(store) * 1000:.0f} ms, store {store.stat().st_size / 1e6:.0f} MB",
             flush=True,
         )
-    return first
+    return run
 
 
 def main(form: str = "whatsapp", small: str = "200000", large: str = "2000000") -> None:

@@ -108,3 +108,22 @@ def test_an_impossible_stamp_is_refused_with_its_line(save: Save) -> None:
 def test_an_action_that_reads_like_an_event_stays_where_its_mark_is_plain(save: Save, start: str) -> None:
     [[said]] = read(save("log.txt", f"{start}wren is now known as the fixer\n"))
     assert (said.speaker, said.text, said.action) == ("wren", "is now known as the fixer", True)
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+def test_a_no_break_space_in_a_stamp_reads_like_a_space(save: Save, space: str) -> None:
+    lines = f"2023-01-05 09:02:05\twren\thi\n2023-01-05{space}9:03:00{space}PM\tivo\thello\n"
+    [room] = read(save("#looms.weechatlog", lines))
+    assert [(str(said.time), said.text) for said in room][1:] == [("2023-01-05 21:03:00", "hello")]
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("2016-12-19_20.ascii.txt", "2016-12-19_20"),
+        ("2016-12-19_20.raw.txt", "2016-12-19_20"),
+        ("#node.js.log", "#node.js"),
+    ],
+)
+def test_a_room_is_named_without_the_suffixes_of_its_file(save: Save, file: str, name: str) -> None:
+    assert read(save(file, "[09:02] <wren> hello\n"))[0].name == name

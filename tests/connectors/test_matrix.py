@@ -53,3 +53,8 @@ def test_a_pill_is_a_mention(save: Save) -> None:
 def test_a_malformed_or_redacted_event_does_not_spoil_the_room(save: Save) -> None:
     room = timeline(save, text("gone"), text(["odd"]), {"type": "m.room.redaction", "redacts": "$0"}, text("kept"))
     assert ([said.text for said in room], room.skipped) == (["kept"], {"malformed": 1, "notice": 1})
+
+
+def test_seconds_in_place_of_milliseconds_give_the_same_time(save: Save) -> None:
+    room = timeline(save, text("a"), text("b") | {"origin_server_ts": 1712048400})
+    assert [str(said.time) for said in room] == 2 * ["2024-04-02 09:00:00+00:00"]

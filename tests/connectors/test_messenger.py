@@ -31,3 +31,9 @@ def test_the_encrypted_layout_drops_unsent_messages(save: Save) -> None:
     rows = [{"senderName": "Ned", "text": text, "timestamp": 1600000000000, "isUnsent": text == "b"} for text in "abc"]
     [room] = read(save("ned_1.json", {"participants": ["Ned"], "threadName": "Ned", "messages": rows}))
     assert (room.name, [said.text for said in room], room.skipped) == ("Ned", ["a", "c"], {"deleted": 1})
+
+
+def test_seconds_in_place_of_milliseconds_keep_their_time_and_place(save: Save) -> None:
+    rows = [{"sender_name": "Ned", "timestamp_ms": stamp, "content": "hi"} for stamp in (1723302060, 1723302000000)]
+    [room] = read(save("message_1.json", {"messages": rows}))
+    assert [str(said.time) for said in room] == ["2024-08-10 15:00:00+00:00", "2024-08-10 15:01:00+00:00"]

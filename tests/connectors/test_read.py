@@ -1,9 +1,12 @@
 """What holds for every format."""
 
 import datetime as dt
+import json
+import shutil
 import subprocess
 import sys
 import tempfile
+import tracemalloc
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hetergraph.connectors import exports, formats, read, read_all, registry
+from hetergraph.connectors import documents, exports, formats, read, read_all, registry, scanning
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError
 from tests.connectors.conftest import Save
@@ -191,3 +194,56 @@ def test_a_folder_may_hold_zips_and_binary_attachments(save: Save) -> None:
     with zipfile.ZipFile(folder / "WhatsApp Chat - Kayak.zip", "w") as archive:
         archive.writestr("_chat.txt", "[19/03/2024, 10:00:00] Cleo: hi\n")
     assert [room.name for room in read(folder)] == ["Kayak"]
+
+
+@pytest.mark.parametrize("inner", [".", "slack"], ids=["wrapped", "bare"])
+def test_a_folder_that_holds_only_a_slack_zip_reads_like_the_export(inner: str, tmp_path: Path) -> None:
+    export = EXPORTERS["slack"](LOG, tmp_path / "made")
+    shutil.make_archive(str(tmp_path / "downloads/Allotment export"), "zip", export.parent / inner)
+    assert read(tmp_path / "downloads") == read(export)
+
+
+@every_format
+def test_rooms_read_for_a_store_hold_the_same_utterances(name: str, tmp_path: Path) -> None:
+    export = EXPORTERS[name](LOG, tmp_path)
+    assert [room.holding(room) for room in read_all([export], for_store=True)] == read(export)
+
+
+@pytest.mark.parametrize("name", ["discord", "telegram", "matrix", "messenger"])
+@pytest.mark.parametrize("block", [1, 7, 50])
+def test_json_reads_the_same_in_any_key_order_and_in_pieces_of_any_size(
+    name: str, block: int, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    whole = read(export := EXPORTERS[name](LOG, tmp_path))
+    export.write_text(json.dumps(dict(reversed(json.loads(export.read_bytes()).items())) | {"size": 1.5e300}))
+    for module, setting in ((scanning, "BLOCK"), (documents, "BATCH"), (documents, "IN_MEMORY")):
+        monkeypatch.setattr(module, setting, block)
+    assert read(export) == whole
+
+
+def test_a_fault_deep_in_a_long_document_is_named_by_line_and_column(tmp_path: Path) -> None:
+    export = EXPORTERS["telegram"]([LOG[0]._replace(number=number) for number in range(2000)], tmp_path)
+    export.write_text(text := export.read_text("utf-8").replace('"id": 1900,', '"id": oops,'), "utf-8")
+    with pytest.raises(json.JSONDecodeError) as fault:
+        json.loads(text)
+    with pytest.raises(InputError, match=f"line {fault.value.lineno}: .*column {fault.value.colno}"):
+        read(export)
+
+
+@pytest.mark.parametrize("name", ["discord", "telegram", "matrix", "messenger", "irc"])
+def test_reading_for_a_store_takes_under_400_bytes_a_message(
+    name: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def peak(count: int) -> int:
+        export = EXPORTERS[name](
+            [LOG[0]._replace(number=n, text=f"{n:100}.".replace(" ", "x")) for n in range(count)], tmp_path
+        )
+        tracemalloc.start()
+        try:
+            read_all([export], for_store=True)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    monkeypatch.setattr(documents, "IN_MEMORY", 1)
+    assert peak(4000) - peak(1000) < 3000 * 400

@@ -1,12 +1,16 @@
 import datetime as dt
+from itertools import compress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hetergraph.conversation import Room
+from hetergraph.store import reading
+from hetergraph.store.entries import Correction
 from hetergraph.store.merging import ingest
-from hetergraph.store.protocol import BATCH
-from tests.store.rooms import START, ids, log, names, quick, said, stored
+from hetergraph.store.protocol import BATCH, Head
+from tests.store.rooms import START, correct, ids, link, log, names, quick, said, stored
 
 
 def counts(store, room, into=None):
@@ -185,3 +189,29 @@ def test_a_failure_in_one_room_stores_none(store):
     with pytest.raises(ValueError, match="not valid Unicode"):
         ingest(store, [log(range(3)), log([said(9, text="\ud800")], "hall")])
     assert names(store) == []
+
+
+@quick
+@given(st.data())
+def test_stated_replies_hold_however_a_room_is_split_and_linked_meanwhile(databases, data):
+    messages = []
+    for number in range(10):
+        earlier = st.sampled_from([None, *(one.id for one in messages)])
+        messages.append(said(number, reply_to=data.draw(earlier), root=data.draw(earlier)))
+    turns = data.draw(st.lists(st.integers(0, 3), min_size=10, max_size=10))
+    with databases()() as store:
+        for turn in sorted(set(turns)):
+            ingest(store, [Room("den", tuple(compress(messages, (each == turn for each in turns))), "k")])
+            link(store)
+        with store.transaction():
+            assert reading.whole(store, Head("den", "k"), inferred=False) == log(messages, key="k")
+
+
+def test_a_correction_outranks_a_parent_that_arrives_later_until_it_is_undone(store):
+    ingest(store, [Room("den", (said(1), said(2, reply_to="m0")), "k")])
+    assert stored(store) == log([1, 2], key="k")
+    correct(store, "m2", Correction("m1"))
+    ingest(store, [log([0], key="k")])
+    assert stored(store).utterances[2].reply_to == "m1"
+    correct(store, "m2", None)
+    assert stored(store) == log([0, 1, said(2, reply_to="m0")], key="k")
