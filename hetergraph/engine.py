@@ -7,15 +7,13 @@ from typing import Self
 import torch
 from torch_geometric.data import HeteroData
 
-from hetergraph.conversation import Forecast, Reply, Room
-from hetergraph.errors import InputError, unknown
+from hetergraph.conversation import SKILLS, Forecast, Reply, Room
+from hetergraph.errors import unknown
 from hetergraph.graph.hetero import to_heterodata
 from hetergraph.model import linking, turns, writing
 from hetergraph.model.bridge import gather
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.weights import Weights
-
-SKILLS = ("chat",)
 
 
 class Engine:
@@ -57,15 +55,13 @@ class Engine:
         *,
         reply_to: str | None = None,
         at: str | None = None,
-        skill: str = "chat",
+        skill: str | None = None,
         seed: int = 0,
         count: int = 1,
     ) -> Reply:
         """Write `speaker`'s reply, at the end of the room or just after `at`, with at least `count` candidates."""
-        if skill not in SKILLS:
+        if skill is not None and skill not in SKILLS:
             raise unknown("skill", skill, SKILLS)
-        if not room:
-            raise InputError(f"The room {room.name!r} has no message to reply to.")
         room = room if at is None else room.until(at)
         turn = turns.plan(self.encoder, room, speaker, to, reply_to)
         scene = turns.stage(self.encoder, room, turn)
@@ -78,7 +74,7 @@ class Engine:
             speaker=turn.speaker.name,
             to=turn.to and turn.to.name,
             reply_to=turn.reply_to,
-            skill=skill,
+            skill=skill or "chat",
             context=tuple(line.utterance.id for line in prompt.lines),
             candidates=tuple(candidates),
         )

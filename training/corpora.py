@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from hetergraph import data
 from hetergraph.connectors import read
 from hetergraph.errors import InputError
+from hetergraph.model.features import code
 from hetergraph.training.labelled import Labelled, from_links, from_turns
 
 WRITTEN_LINE = re.compile(r"(\d+)(?:>(\d+))? ([^:]+): (.+)")
-HELD_OUT = 20  # of a corpus with no split of its own, every twentieth room is kept from training
+HELD_OUT = 20  # of a corpus with no split of its own, one room in twenty is kept from training
 
 
 def files(folder: Path, pattern: str) -> list[Path]:
@@ -136,4 +137,4 @@ def corpus(name: str, folder: Path, *, held_out: bool = False) -> list[Labelled]
     """A corpus's training rooms, or those that are kept from training."""
     if name == "irc":
         return irc(folder, "dev" if held_out else "train")
-    return [room for number, room in enumerate(READERS[name](folder), 1) if (number % HELD_OUT == 0) == held_out]
+    return [found for found in READERS[name](folder) if (code(found.room.name) % HELD_OUT == 0) == held_out]

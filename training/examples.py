@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from hetergraph.casting import Person
 from hetergraph.conversation import Room, Utterance
 from hetergraph.graph.names import namings
 from hetergraph.model.encoder import Encoder
 from hetergraph.model.faults import fault, words
 from hetergraph.model.features import is_bot
 from hetergraph.model.linking import lanes, link
-from hetergraph.model.scene import Person, Scene, Turn, scenes
+from hetergraph.model.scene import Scene, Turn, scenes
 from hetergraph.training.labelled import hidden
 
 SURE = 0.5  # an inferred link this probable is good enough to learn from

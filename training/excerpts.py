@@ -119,7 +119,9 @@ def thin(sheet: Sheet, rng: random.Random) -> Sheet:
 
 def drop_names(features: Features, share: float) -> Features:
     dropped = torch.rand(len(features.key), 1) < share
-    return features._replace(named=features.named.masked_fill(dropped, UNKNOWN), cue=features.cue.masked_fill(dropped, 0))
+    return features._replace(
+        named=features.named.masked_fill(dropped, UNKNOWN), cue=features.cue.masked_fill(dropped, 0)
+    )
 
 
 def retime(features: Features, rng: random.Random) -> Features:

@@ -14,6 +14,7 @@ from typing import Any
 import lightning
 import torch
 from lightning.pytorch.callbacks import TQDMProgressBar
+from lightning.pytorch.callbacks.progress.tqdm_progress import Tqdm
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
@@ -24,7 +25,7 @@ from hetergraph.model.config import Config
 from hetergraph.model.hub import best_device, best_dtype
 from hetergraph.progress import stderr
 
-SNAPSHOT_SECONDS = 120.0
+SNAPSHOT_SECONDS = 60.0
 
 
 class Schedule(Config):
@@ -92,7 +93,10 @@ class Task(lightning.LightningModule):
             if parameter.requires_grad:
                 groups.setdefault((self.pace(name), 0.05 * (parameter.ndim > 1)), []).append(parameter)
         optimizer = torch.optim.AdamW(
-            [{"params": p, "lr": self.schedule.rate * pace, "weight_decay": decay} for (pace, decay), p in groups.items()],
+            [
+                {"params": p, "lr": self.schedule.rate * pace, "weight_decay": decay}
+                for (pace, decay), p in groups.items()
+            ],
             betas=(0.9, 0.98),
         )
         optimizer.load_state_dict({**optimizer.state_dict(), "state": self.moments})
@@ -102,7 +106,8 @@ class Task(lightning.LightningModule):
 
     def on_train_batch_end(self, *_: object) -> None:
         self.done += 1
-        if self.snapshot and time.monotonic() - self.saved_at >= SNAPSHOT_SECONDS:
+        due = time.monotonic() - self.saved_at >= SNAPSHOT_SECONDS or self.done == self.schedule.steps
+        if self.snapshot and due:
             state = self.trainer.optimizers[0].state_dict()["state"]
             tensors = {f"moment/{n}/{key}": value for n, moments in state.items() for key, value in moments.items()}
             tensors |= checkpoint.learned(self) | {"done": torch.tensor(self.done)}
@@ -122,10 +127,10 @@ class Task(lightning.LightningModule):
 
 
 class Bar(TQDMProgressBar):
-    def init_train_tqdm(self) -> Any:
-        from tqdm import tqdm
+    """Lightning's own bars write to standard output."""
 
-        return tqdm(file=sys.stderr, dynamic_ncols=True, mininterval=0.5 if stderr.is_terminal else 30)
+    def init_train_tqdm(self) -> Any:
+        return Tqdm(file=sys.stderr, dynamic_ncols=True, disable=not stderr.is_terminal)
 
 
 def fit(task: Task, snapshot: Path) -> None:
@@ -134,7 +139,7 @@ def fit(task: Task, snapshot: Path) -> None:
         task.resume(snapshot)
     task.snapshot, device = snapshot, best_device()
     on_gpu = device.type == "cuda"
-    workers = min(3, os.cpu_count() or 1) if on_gpu else 0
+    workers = min(4, os.cpu_count() or 1) if on_gpu else 0
     batches = DataLoader(Batches(task.draw, task.schedule, task.done), batch_size=None, num_workers=workers)
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     with warnings.catch_warnings():
@@ -150,5 +155,6 @@ def fit(task: Task, snapshot: Path) -> None:
             enable_checkpointing=False,
             enable_model_summary=False,
         )
-        trainer.fit(task.train(), batches)
+        if task.done < task.schedule.steps:
+            trainer.fit(task.train(), batches)
     task.to(device).eval()

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,7 +12,16 @@ from hetergraph.model.features import UNKNOWN, Features, join
 from hetergraph.training.excerpts import NOBODY, Labels, Pool, Sheet, stack
 from hetergraph.training.loop import Schedule, Task
 
-UNWRITTEN = 0.4  # the share of targets that are also posed as replies yet to be written
+UNWRITTEN = 0.75  # the share of targets that are also posed as replies yet to be written
+
+
+class Right(NamedTuple):
+    """For each kind of label, which slots agree with that of the focus."""
+
+    parent: Tensor
+    thread: Tensor
+    addressee: Tensor
+    speaker: Tensor
 
 
 def surprise(logits: Tensor, right: Tensor, may_decline: Tensor) -> Tensor:
@@ -24,8 +34,7 @@ def surprise(logits: Tensor, right: Tensor, may_decline: Tensor) -> Tensor:
     return (logits.logsumexp(1) - logits.masked_fill(~right, NEVER).logsumexp(1)) * right.any(1)
 
 
-def right_slots(features: Features, labels: Labels, rows: Tensor) -> dict[str, Tensor]:
-    """For each kind of label, which of the slots `rows` agree with that of slot 0."""
+def right_slots(features: Features, labels: Labels, rows: Tensor, valid: Tensor) -> Right:
     own = torch.arange(rows.shape[1], device=rows.device) == 0
     speaker, to, thread = features.speaker[rows], labels.to[rows], labels.thread[rows]
     parents = labels.parents[rows[:, 0]]
@@ -33,12 +42,12 @@ def right_slots(features: Features, labels: Labels, rows: Tensor) -> dict[str, T
     parent = (features.key[rows].unsqueeze(2) == parents.unsqueeze(1)).any(2)
     spoke, addressed = (speaker == speaker[:, :1]) & ~own, speaker == to[:, :1]
     hinted = addressed | (spoke & (to == to[:, :1]) & (to != UNKNOWN))  # all that a called name says of the parent
-    return {
-        "parent": parent.where(labelled, hinted),
-        "thread": labelled & (parent | ((thread == thread[:, :1]) & ~own & ~parent[:, :1])),
-        "addressee": addressed | (own & (to == NOBODY)),
-        "speaker": spoke,
-    }
+    return Right(
+        parent=parent.where(labelled, hinted),
+        thread=labelled & (parent | ((thread == thread[:, :1]) & ~own & ~parent[:, :1])),
+        addressee=addressed | (own & (to == NOBODY)),
+        speaker=spoke | (own & ~(spoke & valid).any(1, keepdim=True)),
+    )
 
 
 def foci(reading: Reading, labels: Labels, targets: Tensor) -> tuple[Features, Tensor]:
@@ -46,8 +55,8 @@ def foci(reading: Reading, labels: Labels, targets: Tensor) -> tuple[Features, T
     again = targets[torch.rand(len(targets), device=targets.device) < UNWRITTEN]
     known = torch.rand(len(again), device=targets.device)
     plain = reading.features.take(again)
-    to = labels.to[again].clamp(min=UNKNOWN).where(known > 0.8, UNKNOWN)
-    unwritten = plain.unwritten(plain.speaker.where(known > 0.45, UNKNOWN), to)
+    to = labels.to[again].clamp(min=UNKNOWN).where(known > 0.88, UNKNOWN)
+    unwritten = plain.unwritten(plain.speaker.where(known > 0.7, UNKNOWN), to)
     return join([reading.features.take(targets), unwritten]), torch.cat([targets, again])
 
 
@@ -57,10 +66,9 @@ class StructureTask(Task):
     def __init__(self, encoder: Encoder, pools: Sequence[tuple[Pool, int]], schedule: Schedule) -> None:
         super().__init__(schedule)
         self.encoder, self.pools = encoder, pools
-        self.text_pace = 0.06
 
     def pace(self, name: str) -> float:
-        return self.text_pace if name.startswith("encoder.text.") else 1.0
+        return 0.05 if name.startswith("encoder.text.") else 1.0
 
     def dtype_on(self, device: torch.device) -> torch.dtype:
         """On a CPU these small matrices gain nothing from bfloat16."""
@@ -74,17 +82,20 @@ class StructureTask(Task):
         reading = self.encoder.read(batch.features, batch.tokens)
         focus, positions = foci(reading, labels, targets)
         draft, verdict = self.encoder(reading, focus, positions)
-        right = right_slots(reading.features, labels, verdict.rows)
+        right, drafted = (right_slots(reading.features, labels, part.rows, part.valid) for part in (verdict, draft))
         labelled = labels.parents[positions, 0] != UNKNOWN
         complete = labelled & labels.complete[positions]
         told, anonymous = focus.called != UNKNOWN, focus.speaker == UNKNOWN
         parent, addressee, speaker = (verdict.logits[..., head] for head in Head)
-        right["speaker"][:, 0] = ~(right["speaker"] & verdict.valid).any(1)
-        drafted = surprise(draft.scores, right_slots(reading.features, labels, draft.rows)["parent"], complete)
-        linked = surprise(parent, right["parent"], complete) + 0.5 * surprise(parent, right["thread"], complete)
-        losses = (
-            (linked + 0.5 * drafted) * torch.where(labelled, 1.0, 0.5 * ~told)
-            + 0.5 * surprise(addressee, right["addressee"], complete) * ~told * ~anonymous
-            + surprise(speaker, right["speaker"], anonymous) * anonymous
+        linking = surprise(parent, right.parent, complete) + 0.5 * (
+            surprise(parent, right.thread, complete) + surprise(draft.scores, drafted.parent, complete)
         )
-        return (losses[: len(targets)].sum() + 0.4 * losses[len(targets) :].sum()) / len(targets)
+        addressing = surprise(addressee, right.addressee, complete)
+        # With the speaker unknown, the draft shortlists likely speakers instead of likely parents.
+        foreseeing = surprise(speaker, right.speaker, anonymous) + 0.3 * surprise(
+            draft.scores, drafted.speaker, anonymous
+        )
+        losses = foreseeing.where(
+            anonymous, linking * torch.where(labelled, 1.0, 0.5 * ~told) + 0.5 * addressing * ~told
+        )
+        return (losses[: len(targets)].sum() + 0.5 * losses[len(targets) :].sum()) / len(targets)

@@ -2,17 +2,18 @@
 
 import os
 import sys
+import warnings
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from hetergraph.app import drawing, logs, replies, structure, training
+from hetergraph.app import demo, drawing, logs, replies, structure, training
+from hetergraph.app.printing import note
 from hetergraph.errors import InputError
-from hetergraph.progress import stderr
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (replies, structure, drawing, logs, training):
+for module in (replies, demo, structure, drawing, logs, training):
     app.add_typer(module.commands)
 
 
@@ -31,9 +32,10 @@ def hetergraph(
 
 def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    warnings.filterwarnings("ignore", category=FutureWarning, module="torch")  # raised by importing torch-geometric
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app()
     except (InputError, OSError) as error:
-        stderr.print(f"hetergraph: {error}")
+        note(f"hetergraph: {error}")
         sys.exit(2)

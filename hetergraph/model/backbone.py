@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM, DynamicCache
 
 from hetergraph.errors import InputError
+from hetergraph.model.hub import quietly
 from hetergraph.model.llama import AfterLayer, Llama, Shape
 
 
@@ -18,7 +19,8 @@ class AnyCausalModel(nn.Module):
 
     def __init__(self, folder: Path, dtype: torch.dtype) -> None:
         super().__init__()
-        self.model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+        with quietly():
+            self.model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
         if "position_ids" not in inspect.signature(self.model.forward).parameters:
             raise ValueError("it takes no token positions, which writing several candidates at once needs")
         config = self.model.config.get_text_config()

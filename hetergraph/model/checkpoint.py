@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save as serialise
 from torch import Tensor, nn
 
 from hetergraph.errors import InputError
@@ -23,7 +23,7 @@ def write(path: Path, config: Config, tensors: Mapping[str, Tensor]) -> None:
     header = {"hetergraph": json.dumps({"version": VERSION, "config": config.model_dump()})}
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic(path) as scratch:
-        save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, scratch, header)
+        scratch.write_bytes(serialise({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, header))
 
 
 def read(path: Path, kind: type[C]) -> tuple[C, dict[str, Tensor]]:
@@ -34,7 +34,9 @@ def read(path: Path, kind: type[C]) -> tuple[C, dict[str, Tensor]]:
                 raise InputError(f"{path} has format {header['version']}; this hetergraph reads {VERSION}. Upgrade it.")
             return kind.model_validate(header["config"]), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, KeyError, ValidationError, json.JSONDecodeError) as error:
-        raise InputError(f"{path} is damaged, or was not written by `hetergraph train`. Restore or retrain it.") from error
+        raise InputError(
+            f"{path} is damaged, or was not written by `hetergraph train`. Restore or retrain it."
+        ) from error
 
 
 def learned(module: nn.Module) -> dict[str, Tensor]:

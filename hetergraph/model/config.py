@@ -15,18 +15,17 @@ class EncoderConfig(Config):
     max_tokens: int = 64
     window: int = 64  # how many earlier messages may be a message's parent
     neighbours: int = 24  # how many of those enter its graph
-    width: int = 128
-    heads: int = 4
-    layers: int = 3
+    width: int = 160
+    heads: int = 5
+    layers: int = 4
     dropout: float = 0.1
     # Switched off only for ablations.
     node_types: bool = True
     relation_types: bool = True
     interlocutors: bool = True
-    # Fitted on held-out rooms after training: one temperature a head, and log-odds added to two of the choices.
+    # Fitted on held-out rooms after training: one temperature a head, and the log-odds added to opening a thread.
     temperatures: tuple[float, float, float] = (1.0, 1.0, 1.0)
     opening_bias: float = 0.0
-    nobody_bias: float = 0.0
 
 
 class BridgeConfig(Config):

@@ -64,7 +64,9 @@ def code(name: str | None) -> int:
     return UNKNOWN if name is None else crc32(name.encode(errors="replace")) | len(name) << 32
 
 
-def featurise(utterances: Sequence[Utterance], namings: Sequence[Naming], known: Sequence[Link] = ("stated",)) -> Features:
+def featurise(
+    utterances: Sequence[Utterance], namings: Sequence[Naming], known: Sequence[Link] = ("stated",)
+) -> Features:
     """One lane. For linking, only stated links are `known`, so that no result depends on earlier inferences."""
     count = len(utterances)
     named, cue = np.full((count, NAMED), UNKNOWN), np.zeros((count, NAMED), dtype=np.int64)

@@ -1,9 +1,12 @@
 """Pretrained models by name or folder, and the hardware to run them on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from huggingface_hub import snapshot_download, try_to_load_from_cache
+from transformers.utils import logging
 
 from hetergraph.errors import InputError
 
@@ -25,7 +28,9 @@ def fetch(name: str) -> Path:
             f"Cannot download the model {name!r}: {cause} Check the name and the connection, or give a model's folder."
         ) from error
     if not any(folder.glob("model*.safetensors")):
-        raise InputError(f"The model {name!r} has no safetensors weights here. Check the connection, or choose another.")
+        raise InputError(
+            f"The model {name!r} has no safetensors weights here. Check the connection, or choose another."
+        )
     return folder
 
 
@@ -34,6 +39,18 @@ def is_whole(folder: Path) -> bool:
     shards = [path.stem for path in folder.glob("model*.safetensors")]
     weights = shards == ["model"] or (bool(shards) and shards[0].endswith(f"-of-{len(shards):05}"))
     return weights and all((folder / name).exists() for name in ("tokenizer.json", "tokenizer_config.json"))
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without the bar that `transformers` shows for a moment's loading."""
+    shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if shown:
+            logging.enable_progress_bar()
 
 
 def best_device() -> torch.device:

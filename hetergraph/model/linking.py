@@ -9,32 +9,30 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor
 
-from hetergraph.conversation import Link, Utterance, with_threads
+from hetergraph.conversation import REACH, Link, Utterance, with_threads
 from hetergraph.graph.names import Naming, namings
-from hetergraph.model.encoder import Encoder, Head, Reading
+from hetergraph.model.encoder import NEVER, Encoder, Head, Reading, Verdict
 from hetergraph.model.features import featurise
 from hetergraph.progress import progress
 
-BLOCK = 4096  # messages linked at a time
+BLOCK = 2048  # messages linked at a time
+
+Lanes = dict[str | None, list[int]]  # positions, by the root of their platform thread
 
 
 class Guess(NamedTuple):
-    position: int | None  # of the parent, or of a message by the addressee
+    row: int | None  # of the parent, or of a message by the addressee
     confidence: float
-
-
-def lacks_parent(utterance: Utterance) -> bool:
-    return utterance.link in (None, "thread")
 
 
 def lacks_addressee(utterance: Utterance) -> bool:
     return not utterance.addressees and utterance.addressee_confidence is None
 
 
-def lanes(utterances: Sequence[Utterance]) -> dict[str | None, list[int]]:
+def lanes(utterances: Sequence[Utterance]) -> Lanes:
     """The positions of the channel's own messages, and of each platform thread's, after its root."""
     roots = {utterance.root for utterance in utterances}
-    found: dict[str | None, list[int]] = {}
+    found: Lanes = {}
     for position, utterance in enumerate(utterances):
         found.setdefault(utterance.root, []).append(position)
         if utterance.id in roots and utterance.id != utterance.root:
@@ -42,7 +40,9 @@ def lanes(utterances: Sequence[Utterance]) -> dict[str | None, list[int]]:
     return found
 
 
-def read(encoder: Encoder, utterances: Sequence[Utterance], runs: list[list[int]], known: Sequence[Link] = ("stated",)) -> tuple[Reading, list[Naming]]:
+def read(
+    encoder: Encoder, utterances: Sequence[Utterance], runs: list[list[int]], known: Sequence[Link] = ("stated",)
+) -> tuple[Reading, list[Naming]]:
     """Encode runs of positions, one after another, each in a lane of its own."""
     positions = [position for run in runs for position in run]
     found = namings(utterances, positions)
@@ -52,66 +52,86 @@ def read(encoder: Encoder, utterances: Sequence[Utterance], runs: list[list[int]
     return encoder.read(features._replace(lane=lane), encoder.text.tokenize([n.body for n in named])), named
 
 
-def pick(chances: Tensor, rows: Tensor, bias: Tensor | float) -> Iterator[tuple[int, float]]:
-    """The likeliest slot's row (-1 for slot 0) and its probability, once slot 0's log-odds have moved by `bias`."""
-    scores = chances.clamp(min=1e-30).log()
-    scores[:, 0] += bias
-    slot = scores.argmax(1, keepdim=True)
-    chosen = rows.gather(1, slot).where(slot > 0, -1)
-    return zip(chosen.flatten().tolist(), chances.gather(1, slot).flatten().tolist(), strict=True)
+def decide(encoder: Encoder, verdict: Verdict, inside: Tensor) -> list[tuple[Guess, Guess]]:
+    """Each focus's parent and addressee, as rows. A message `inside` a platform thread cannot open a new one."""
+    verdict.logits[:, 0, Head.PARENT].masked_fill_(inside & verdict.valid[:, 1], NEVER)
+    parents, people = encoder.chances(verdict, Head.PARENT), encoder.chances(verdict, Head.ADDRESSEE)
+    opening = parents[:, :1] * math.exp(encoder.config.opening_bias)
+    parent = torch.cat([opening, parents[:, 1:]], dim=1).argmax(1, keepdim=True)
+    # First whether it is for anybody, as it is if it answers another person; then for whom.
+    for_somebody = (people[:, :1] < 0.5) | (verdict.speaker.gather(1, parent) != verdict.speaker[:, :1])
+    person = (people[:, 1:].argmax(1, keepdim=True) + 1) * for_somebody
+
+    def picked(slot: Tensor, chances: Tensor) -> Iterator[Guess]:
+        rows, sure = verdict.rows.gather(1, slot).where(slot > 0, -1), chances.gather(1, slot)
+        for row, confidence in zip(rows.flatten().tolist(), sure.flatten().tolist(), strict=True):
+            yield Guess(None if row < 0 else row, round(confidence, 3))
+
+    return list(zip(picked(parent, parents), picked(person, people), strict=True))
 
 
-def guesses(
-    encoder: Encoder, utterances: Sequence[Utterance], lanes: dict[str | None, list[int]], block: list[int]
-) -> Iterator[tuple[int, Naming, Guess, Guess]]:
-    """The parent and addressee of each position in `block`."""
-    wanted: dict[str | None, list[int]] = {}
+def infer(
+    encoder: Encoder, utterances: Sequence[Utterance], by_lane: Lanes, block: list[int], stated: dict[str, Utterance]
+) -> Iterator[tuple[int, Utterance]]:
+    """Each position of `block`, with its message completed. `stated` holds the parents that the log names."""
+    wanted: Lanes = {}
     for position in block:
         wanted.setdefault(utterances[position].root, []).append(position)
     runs, targets, offset = [], [], 0
     for root, positions in wanted.items():
-        places = [bisect_left(lanes[root], position) for position in positions]
+        lane = by_lane[root]
+        places = [bisect_left(lane, position) for position in positions]
         first = max(0, places[0] - 2 * encoder.config.window)  # the window, and the windows of its drafts
-        runs.append(lanes[root][first : places[-1] + 1])
+        if root is None:
+            first = max(first, bisect_left(lane, positions[0] - REACH))
+        runs.append(lane[first : places[-1] + 1])
         targets += [offset + place - first for place in places]
         offset += len(runs[-1])
     reading, named = read(encoder, utterances, runs)
-    position_of = [*(position for run in runs for position in run), None]
-    order = [position for positions in wanted.values() for position in positions]
-    threaded = torch.tensor([utterances[position].link == "thread" for position in order], device=encoder.device)
-    parents, addressees = [], []
-    batches = torch.tensor(targets, device=encoder.device).split(encoder.batch_size)
-    for rows, inside in zip(batches, threaded.split(encoder.batch_size), strict=True):
+    order = [position for run in runs for position in run]
+    for rows in torch.tensor(targets, device=encoder.device).split(encoder.batch_size):
+        batch = rows.tolist()
+        inside = rows.new_tensor([utterances[order[row]].link == "thread" for row in batch]).bool()
         _, verdict = encoder(reading, reading.features.take(rows), rows)
-        verdict.logits[:, 0, Head.PARENT].masked_fill_(inside & verdict.valid[:, 1], -math.inf)
-        parents += pick(encoder.chances(verdict, Head.PARENT), verdict.rows, encoder.config.opening_bias)
-        addressees += pick(encoder.chances(verdict, Head.ADDRESSEE), verdict.rows, encoder.config.nobody_bias)
-    for position, row, *picks in zip(order, targets, parents, addressees, strict=True):
-        parent, addressee = (Guess(position_of[picked], round(chance, 3)) for picked, chance in picks)
-        yield position, named[row], parent, addressee
+        for row, guesses in zip(batch, decide(encoder, verdict, inside), strict=True):
+            said = utterances[order[row]]
+            parent, person = (None if guess.row is None else utterances[order[guess.row]] for guess in guesses)
+            if lacks_addressee(said):
+                answered = stated.get(said.reply_to or "", said) if said.link == "stated" else said
+                sure = named[row].called or ((answered.speaker,) if answered.speaker_id != said.speaker_id else ())
+                likely = (person.speaker,) if person else ()
+                said = replace(
+                    said, addressees=sure or likely, addressee_confidence=1.0 if sure else guesses[1].confidence
+                )
+            if said.link is None or (said.link == "thread" and parent):
+                said = replace(said, reply_to=parent and parent.id, link="inferred", confidence=guesses[0].confidence)
+            yield order[row], said
+
+
+def blocks(positions: list[int], window: int) -> Iterator[list[int]]:
+    """Runs of positions that are near enough to share their context, and few enough to keep memory flat."""
+    start = 0
+    for stop in range(1, len(positions) + 1):
+        if (
+            stop == len(positions)
+            or positions[stop] - positions[start] >= BLOCK
+            or positions[stop] - positions[stop - 1] > 2 * window
+        ):
+            yield positions[start:stop]
+            start = stop
 
 
 @torch.inference_mode()
 def link(encoder: Encoder, utterances: Sequence[Utterance], positions: Sequence[int]) -> list[Utterance]:
     """Fill in what the messages at `positions` lack. What is stated, or was inferred before, stays."""
     linked = list(utterances)
-    pending = [p for p in positions if lacks_parent(linked[p]) or lacks_addressee(linked[p])]
+    pending = [p for p in positions if linked[p].link in (None, "thread") or lacks_addressee(linked[p])]
     by_lane = lanes(utterances) if pending else {}
-    answered = {linked[p].reply_to for p in pending if linked[p].link == "stated"}
-    parents = {utterance.id: utterance for utterance in utterances if utterance.id in answered}
+    answered = {linked[position].reply_to for position in pending}
+    stated = {utterance.id: utterance for utterance in utterances if utterance.id in answered}
     with progress("Linking", len(pending)) as advance:
-        for start in range(0, len(pending), BLOCK):
-            block = pending[start : start + BLOCK]
-            for position, naming, parent, addressee in guesses(encoder, utterances, by_lane, block):
-                said = utterances[position]
-                stated = parents.get(said.reply_to or "") if said.link == "stated" else None
-                if lacks_addressee(said):
-                    names = () if addressee.position is None else (utterances[addressee.position].speaker,)
-                    sure = naming.called or ((stated.speaker,) if stated and stated.speaker_id != said.speaker_id else ())
-                    said = replace(said, addressees=sure or names, addressee_confidence=1.0 if sure else addressee.confidence)
-                if lacks_parent(said) and (parent.position is not None or said.link is None):
-                    reply_to = None if parent.position is None else utterances[parent.position].id
-                    said = replace(said, reply_to=reply_to, link="inferred", confidence=parent.confidence)
+        for block in blocks(pending, encoder.config.window):
+            for position, said in infer(encoder, utterances, by_lane, block, stated):
                 linked[position] = said
             advance(len(block))
     return list(with_threads(linked))

@@ -88,7 +88,9 @@ class Llama(nn.Module):
             "down": ["mlp.down_proj"],
         }
         weights = {
-            f"blocks.{n}.{ours}.weight": torch.cat([found.pop(f"model.layers.{n}.{name}.weight") for name in theirs]).to(dtype)
+            f"blocks.{n}.{ours}.weight": torch.cat(
+                [found.pop(f"model.layers.{n}.{name}.weight") for name in theirs]
+            ).to(dtype)
             for n in range(shape.depth)
             for ours, theirs in parts.items()
         }

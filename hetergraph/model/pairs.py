@@ -74,4 +74,11 @@ def wording(focus: Features, window: Features) -> list[Tensor]:
     shared = (window.words.unsqueeze(-1) == focus.words.unsqueeze(-2)).any(-1) & (window.words != 0)
     count, rare = shared.sum(-1), (shared & (window.words % 2 == 1)).sum(-1)
     cosine = (window.vector @ focus.vector.transpose(1, 2)).squeeze(-1).float()
-    return [scale(count), scale(rare), count / (focus.words != 0).sum(-1).clamp(min=1), 2 * cosine, cosine > 0.9, cosine > 0.4]
+    return [
+        scale(count),
+        scale(rare),
+        count / (focus.words != 0).sum(-1).clamp(min=1),
+        2 * cosine,
+        cosine > 0.9,
+        cosine > 0.4,
+    ]

@@ -75,4 +75,6 @@ class Prompter:
         chosen.sort(key=lambda pair: (pair[0].role is Role.PARENT, pair[0].position))
         turn = scene.turn
         ending = self.encode(tag(turn.speaker.name, turn.to and turn.to.name))
-        return Prompt([*self.start, *(t for _, tokens in chosen for t in tokens), *ending], [line for line, _ in chosen])
+        return Prompt(
+            [*self.start, *(t for _, tokens in chosen for t in tokens), *ending], [line for line, _ in chosen]
+        )

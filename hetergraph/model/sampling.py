@@ -29,7 +29,12 @@ def choose(logits: Tensor, temperature: float, generator: torch.Generator) -> Te
 
 @torch.inference_mode()
 def sample(
-    decoder: Decoder, prompt: list[int], memory: Memory | None, count: int, temperature: float, generator: torch.Generator
+    decoder: Decoder,
+    prompt: list[int],
+    memory: Memory | None,
+    count: int,
+    temperature: float,
+    generator: torch.Generator,
 ) -> list[Sample]:
     """Each step feeds one token of every live candidate. One that has ended its line is judged, and dropped."""
     prompter = decoder.prompter
@@ -52,7 +57,9 @@ def sample(
         logits[:, [*banned, prompter.newline] if step == 0 else banned] = -torch.inf
         chosen = choose(logits, temperature, generator)
         live, ended = list(written), set()
-        for branch, token, score in zip(live, chosen.flatten().tolist(), logits.gather(1, chosen).flatten().tolist(), strict=True):
+        for branch, token, score in zip(
+            live, chosen.flatten().tolist(), logits.gather(1, chosen).flatten().tolist(), strict=True
+        ):
             totals[branch] += score
             written[branch].append(token)
             if token in prompter.special or "\n" in prompter.decode([token]):
@@ -62,7 +69,9 @@ def sample(
         for row, branch in enumerate(live):
             if branch in ended or step == MOST_TOKENS - 1:
                 text = prompter.decode(written.pop(branch)).partition("\n")[0].strip()
-                samples.append(Sample(text, totals[branch] / (step + 1), float(decoder.fit(states[row])), branch in ended))
+                samples.append(
+                    Sample(text, totals[branch] / (step + 1), float(decoder.fit(states[row])), branch in ended)
+                )
         if not written:
             break
         states = states[[branch in written for branch in live]]

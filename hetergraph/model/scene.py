@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from hetergraph.casting import Person
 from hetergraph.conversation import Utterance
 from hetergraph.model.encoder import NEVER, Draft, Encoder, Reading
 from hetergraph.model.features import UNKNOWN, Features, code
@@ -21,11 +22,6 @@ class Role(IntEnum):
     SPEAKER = 2
     ADDRESSEE = 3
     OTHER = 4
-
-
-class Person(NamedTuple):
-    id: str
-    name: str
 
 
 class Turn(NamedTuple):
@@ -64,7 +60,9 @@ def relevance(reading: Reading, focus: Features, draft: Draft) -> Tensor:
     scores = draft.scores[:, 1:] + 5 * in_thread
     for person in (focus.speaker, focus.called):
         theirs = (speaker == person.unsqueeze(1)) & valid
-        scores = scores.masked_fill(theirs & (theirs.cumsum(1) <= 2), 20).masked_fill(theirs & (theirs.cumsum(1) == 1), 45)
+        scores = scores.masked_fill(theirs & (theirs.cumsum(1) <= 2), 20).masked_fill(
+            theirs & (theirs.cumsum(1) == 1), 45
+        )
     scores = scores.masked_fill(in_thread & (parent == key), 46)  # the question that it all began with
     for depth in range(CHAIN):
         scores = scores.maximum(torch.where(ancestor.squeeze(1) > 0, 60.0 - 6 * depth, NEVER))
@@ -91,7 +89,9 @@ def scenes(
         verdict = encoder.judge(reading, focus, draft, scores)
         kept = scores.gather(1, verdict.slots)
         counts, states = verdict.valid.sum(1).tolist(), verdict.states.half().cpu()
-        for turn, rows, weights, count, state in zip(batch, verdict.rows.tolist(), kept.tolist(), counts, states, strict=True):
+        for turn, rows, weights, count, state in zip(
+            batch, verdict.rows.tolist(), kept.tolist(), counts, states, strict=True
+        ):
             lines = []
             for row, weight in zip(rows[1:count], weights[1:count], strict=True):
                 said = utterances[positions[row]]

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from hetergraph.model.config import EncoderConfig
-from hetergraph.model.hub import fetch
+from hetergraph.model.hub import fetch, quietly
 
 PAD = -1
 
@@ -21,7 +21,8 @@ class TextEncoder(nn.Module):
         self.tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True).backend_tokenizer
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(config.max_tokens)
-        self.model = AutoModel.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
+        with quietly():
+            self.model = AutoModel.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
         self.model.pooler = None
         self.width: int = self.model.config.hidden_size
         for layer in self.model.encoder.layer[::-1][: config.tuned_layers]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import torch
 
+from hetergraph.casting import Person, cast
 from hetergraph.conversation import Forecast, Room, Utterance
-from hetergraph.errors import InputError, unknown
 from hetergraph.model.encoder import Encoder, Head, Reading, Verdict
 from hetergraph.model.features import UNKNOWN, code
 from hetergraph.model.linking import link, read
-from hetergraph.model.scene import CHAIN, Person, Scene, Turn, scenes
+from hetergraph.model.scene import CHAIN, Scene, Turn, scenes
 
 
 def latest(encoder: Encoder, utterances: Sequence[Utterance]) -> tuple[Reading, list[Utterance]]:
@@ -27,7 +27,9 @@ def imagine(encoder: Encoder, reading: Reading, speakers: Sequence[str | None], 
     return verdict
 
 
-def ranked(encoder: Encoder, verdict: Verdict, head: Head, read: list[Utterance], focus: int = 0) -> list[tuple[Utterance, float]]:
+def ranked(
+    encoder: Encoder, verdict: Verdict, head: Head, read: list[Utterance], focus: int = 0
+) -> list[tuple[Utterance, float]]:
     """The neighbours of one focus, likeliest first."""
     valid = verdict.valid[focus, 1:]
     rows, chances = verdict.rows[focus, 1:][valid], encoder.chances(verdict, head)[focus, 1:][valid]
@@ -44,7 +46,9 @@ def forecast(encoder: Encoder, utterances: Sequence[Utterance], count: int) -> l
     speakers = list(people)[:count]
     verdict, forecasts = imagine(encoder, reading, speakers), []
     for focus, person in enumerate(speakers):
-        parents = (said for said, _ in ranked(encoder, verdict, Head.PARENT, recent, focus) if said.speaker_id != person)
+        parents = (
+            said for said, _ in ranked(encoder, verdict, Head.PARENT, recent, focus) if said.speaker_id != person
+        )
         parent = next(parents, None)
         forecasts.append(Forecast(*people[person], parent and parent.speaker, parent and parent.id))
     return forecasts
@@ -55,29 +59,22 @@ def likeliest_parent(encoder: Encoder, room: Room, speaker: Person, to: str | No
     """The message that `speaker` would answer: one by `to` if given, else one by anybody else."""
     reading, recent = latest(encoder, room.utterances)
     likely = [said for said, _ in ranked(encoder, imagine(encoder, reading, [speaker.id], to), Head.PARENT, recent)]
-    options = (u for u in (*likely, *room.utterances[::-1]) if (u.speaker_id == to if to else u.speaker_id != speaker.id))
+    options = (
+        u for u in (*likely, *room.utterances[::-1]) if (u.speaker_id == to if to else u.speaker_id != speaker.id)
+    )
     return next(options, room.utterances[-1])
 
 
 def plan(encoder: Encoder, room: Room, speaker: str, to: str | None, reply_to: str | None) -> Turn:
     """Settle the three edges of a reply at the end of `room`, choosing those that are not given."""
-    if not speaker.strip():
-        raise InputError("The speaker's name is empty. Give the name of someone in the room, or a new one.")
-    people = room.people()
-    own = room.person(speaker) or speaker
-    who = Person(own, people.get(own, speaker))
-    addressee = None if to is None else room.person(to)
-    if to is not None and addressee is None:
-        raise unknown("addressee", to, people.values())
-    if addressee == own:
-        raise InputError(f"{who.name} is both the speaker and the addressee. Name somebody else, or no addressee.")
+    who, addressee = cast(room, speaker, to)
     if reply_to is None:
-        parent = likeliest_parent(encoder, room, who, addressee)
+        parent = likeliest_parent(encoder, room, who, addressee and addressee.id)
     else:
         parent = room.utterances[room.index(reply_to)]
-    if addressee is None and parent.speaker_id != own:
-        addressee = parent.speaker_id
-    return Turn(len(room) - 1, who, None if addressee is None else Person(addressee, people[addressee]), parent.id)
+    if addressee is None and parent.speaker_id != who.id:
+        addressee = Person(parent.speaker_id, room.people()[parent.speaker_id])
+    return Turn(len(room) - 1, who, addressee, parent.id)
 
 
 def stage(encoder: Encoder, room: Room, turn: Turn) -> Scene:

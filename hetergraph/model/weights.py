@@ -1,4 +1,4 @@
-"""Which files make up a model: those in a user's folder, over the shipped ones."""
+"""A model on disk: a folder with one file a part."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +12,6 @@ from hetergraph.model.encoder import Encoder
 from hetergraph.model.hub import best_device
 from hetergraph.progress import stderr
 
-PARTS = ("encoder", "bridge", "chat")
-
-
-def part_file(folder: Path, part: str) -> Path:
-    return folder / f"{part}.safetensors"
-
 
 def canonical(backbone: str) -> str:
     """A folder is known by its full path, so that it is the same backbone from any working directory."""
@@ -28,22 +22,32 @@ def canonical(backbone: str) -> str:
 class Weights:
     folder: Path = WEIGHTS
 
-    def __post_init__(self) -> None:
-        if not any(part_file(self.folder, part).is_file() for part in PARTS):
-            raise InputError(f"{self.folder} holds no hetergraph weights. Give a folder that `hetergraph train` wrote.")
+    def path(self, part: str) -> Path:
+        return self.folder / f"{part}.safetensors"
 
     def file(self, part: str) -> Path:
-        own = part_file(self.folder, part)
-        return own if own.is_file() else part_file(WEIGHTS, part)
+        if not self.path(part).is_file():
+            raise InputError(f"There is no {self.path(part)}. Give a folder that `hetergraph train` wrote it to.")
+        return self.path(part)
+
+    def backbone(self) -> str:
+        """The backbone that the adapters were made for."""
+        return checkpoint.read(self.file("chat"), SkillConfig)[0].backbone
 
     def encoder(self) -> Encoder:
         return Encoder.load(self.file("encoder")).to(best_device())
 
     def decoder(self, encoder: Encoder, backbone: str | None = None) -> Decoder:
-        """With a backbone that the shipped adapters were not made for, the backbone alone."""
-        skill, backbone = self.file("chat"), backbone and canonical(backbone)
-        made_for = checkpoint.read(skill, SkillConfig)[0].backbone
-        if backbone not in (None, made_for) and skill.parent == WEIGHTS:
-            stderr.print(f"The shipped adapters were made for {made_for}, so {backbone} runs without any.")
-            return Decoder.untrained(encoder, backbone or made_for)
-        return Decoder.load(encoder, self.file("bridge"), skill, backbone)
+        """Adapters made for another backbone are refused; the shipped ones, which nobody asked for, stand aside."""
+        backbone = backbone and canonical(backbone)
+        if backbone and self.folder == WEIGHTS and backbone != self.backbone():
+            decoder = Decoder.untrained(encoder, backbone)
+            stderr.print(f"The shipped adapters were made for {self.backbone()}, so {backbone} runs without any.")
+            return decoder
+        return Decoder.load(encoder, self.file("bridge"), self.file("chat"), backbone)
+
+    def save(self, encoder: Encoder, decoder: Decoder | None) -> None:
+        """Every part is written, so that the folder still opens when the shipped weights change."""
+        checkpoint.save(self.path("encoder"), encoder.config, encoder)
+        if decoder:
+            decoder.save(encoder, self.path("bridge"), self.path("chat"))

@@ -1,0 +1,28 @@
+"""Who speaks a reply, and whom it is for."""
+
+from typing import NamedTuple
+
+from hetergraph.conversation import Room
+from hetergraph.errors import InputError, unknown
+
+
+class Person(NamedTuple):
+    id: str
+    name: str
+
+
+def cast(room: Room, speaker: str, to: str | None) -> tuple[Person, Person | None]:
+    """The speaker may be new to the room; the addressee must have spoken in it."""
+    if not room:
+        raise InputError(f"The room {room.name!r} has no message to reply to.")
+    if not speaker.strip():
+        raise InputError("The speaker's name is empty. Give the name of someone in the room, or a new one.")
+    people, own = room.people(), room.person(speaker) or speaker
+    who = Person(own, people.get(own, speaker))
+    if to is None:
+        return who, None
+    if (addressee := room.person(to)) is None:
+        raise unknown("addressee", to, people.values())
+    if addressee == own:
+        raise InputError(f"{who.name} is both the speaker and the addressee. Name somebody else, or no addressee.")
+    return who, Person(addressee, people[addressee])
