@@ -76,11 +76,11 @@ class Draft:
 
     def _linked(self, utterance: Utterance, earlier: Sequence[Utterance], places: dict[str | None, int]) -> Utterance:
         """Keep a link only if it leads to an earlier message. A thread's member falls back on its root."""
-        parent, root = utterance.reply_to, None if utterance.root == utterance.id else utterance.root
+        parent, root = (None if target == utterance.id else target for target in (utterance.reply_to, utterance.root))
         if parent in places:
             return replace(utterance, link=utterance.link or "stated", root=root, thread=earlier[places[parent]].thread)
         if parent is None and utterance.link:  # already judged to open a thread
-            return replace(utterance, thread=utterance.id)
+            return replace(utterance, reply_to=None, thread=utterance.id)
         if parent is not None and self._for_store and utterance.link in (None, "stated"):  # the store may have it
             return replace(utterance, link="stated", root=root, thread=utterance.id)
         if root in places:

@@ -144,8 +144,10 @@ def _utterance(event: Event, edit: Content | None, name: str, names: dict[str, s
         root = relation.event_id if relation.rel_type == "m.thread" else None
         if relation.in_reply_to and not (root and relation.is_falling_back):
             parent = relation.in_reply_to.event_id
-        # A reply may also open with a quote that its sender typed. The client's own names the parent's sender.
-        if relation.in_reply_to and text.startswith(("> <@", "> * <@")):
+        # A reply may also open with a quote that its sender typed. The client's own names the parent's sender,
+        # or is marked in the HTML.
+        is_quoted = text.startswith(("> <@", "> * <@")) or (content.formatted_body or "").startswith("<mx-reply>")
+        if relation.in_reply_to and is_quoted:
             text = QUOTED_PARENT.sub("", text)
     if content.formatted_body:
         for user, label in PILL.findall(content.formatted_body.rpartition("</mx-reply>")[2]):

@@ -2,6 +2,7 @@
 
 import re
 from sys import intern
+from typing import Any
 
 from msgspec import field
 
@@ -25,7 +26,7 @@ class Part(Entry):
 class Turn(Entry):
     role: str | None = None
     name: str | None = None
-    content: str | list[Part | str] | None = None
+    content: str | list[Part | str] | dict[str, Any] | None = None  # an object is a tool's result
     refusal: str | None = None
     sender: str | None = field(default=None, name="from")
     value: str | None = None
@@ -61,8 +62,10 @@ def _add(turns: list[Turn], room: Draft, file: File, line: int | None) -> None:
     for turn in turns:
         if not (role := turn.role or turn.sender):
             raise file.error("a message has no `role`. Correct or remove it.", line)
+        if isinstance(turn.content, dict) and role not in NOT_SPEECH:
+            raise file.error("a message's `content` is an object. Make it text or a list of parts.", line)
         text = _joined(turn.content) if isinstance(turn.content, list) else turn.content or turn.value or turn.refusal
-        if role in NOT_SPEECH or not text:
+        if role in NOT_SPEECH or not (text and isinstance(text, str)):
             room.skipped[NOT_SPEECH.get(role, "tool use" if role in BOTS else "empty")] += 1
         else:
             name = intern(turn.name or role)

@@ -112,7 +112,7 @@ class Chat:
         self.names.add(name)
         addressees = self._mentioned(text) if "@" in text else ()
         if not text.isascii():
-            text = INVISIBLE.sub("", text.replace("\u2068~", "")).strip()
+            text = INVISIBLE.sub("", wording.AFTER_CAPTION.sub("", text).replace("\u2068~", "")).strip()
         edits = 0
         if text.endswith(">"):
             text, edits = wording.EDITED.subn("", text)
@@ -139,7 +139,12 @@ class Chat:
         if wording.CALL.match(text):
             return "call"
         is_foreign = not self.is_english and (name == self.announcer or name in text)
-        return "notice" if is_foreign or wording.NOTICE.fullmatch(text) or wording.ENCRYPTION.match(text) else None
+        is_the_group = name == self.announcer and name not in self.names and len(self.names) > 1
+        return (
+            "notice"
+            if is_foreign or is_the_group or wording.NOTICE.fullmatch(text) or wording.ENCRYPTION.match(text)
+            else None
+        )
 
     def _mentioned(self, text: str) -> tuple[str, ...]:
         names = (_name(name) if name else self._with_number(number) for name, number in MENTION.findall(text))

@@ -60,3 +60,6 @@ MEDIA = re.compile(
     r"| <attached: [^<>\n]+>$",
     re.MULTILINE,
 )
+
+
+AFTER_CAPTION = re.compile(rf"(?<=\S) \u200e(?:image|video|GIF|Bild|Video|image[mn]|vídeo|vidéo) (?:{_LEFT_OUT})\Z")

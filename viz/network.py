@@ -56,7 +56,7 @@ def network(excerpt: Excerpt) -> Network:
     activity = written.copy()
     for (_, hearer), count in sent.items():
         activity[hearer] += count
-    people = [person for person, _ in activity.most_common(MOST_PEOPLE)]
+    people = most_involved(activity, sent)
     among = Counter({pair: count for pair, count in sent.items() if set(pair) <= set(people)})
     groups = communities(people, among)
     radius = min(185.0, 62 + 10.0 * len(people))
@@ -76,9 +76,18 @@ def network(excerpt: Excerpt) -> Network:
         ties.append(Tie(source, target, count, weight, path))
     bands = [arc(radius, angles[group[0]], angles[group[-1]]) for group in groups if 1 < len(group) < len(people)]
     who = counted(len(activity), "person", "people")
-    who = who if len(people) == len(activity) else f"The {len(people)} most active of {who}"
+    who = who if len(people) == len(activity) else f"{len(people)} of {who}: the most active and their main partners"
     which = f", and the {len(ties)} strongest of their {len(among):,} ties" if len(ties) < len(among) else ""
     return Network(radius, seats, ties, bands, f"{who}{which}.")
+
+
+def most_involved(activity: Counter[str], sent: Counter[tuple[str, str]]) -> list[str]:
+    """The most active people, each followed by whoever they talk with most, so that few sit there with no tie."""
+    partner: dict[str, str] = {}
+    for (one, other), _ in (sent + Counter({(to, by): count for (by, to), count in sent.items()})).most_common():
+        partner.setdefault(one, other)
+    pairs = ((person, partner.get(person, person)) for person, _ in activity.most_common(MOST_PEOPLE))
+    return [*dict.fromkeys(person for pair in pairs for person in pair)][:MOST_PEOPLE]
 
 
 def communities(people: list[str], sent: Counter[tuple[str, str]]) -> list[list[str]]:

@@ -20,11 +20,16 @@ ROOMY = 5.0  # the least distance between messages that leaves room for reply ed
 
 def threads_view(excerpt: Excerpt) -> Figure:
     threads = excerpt.shown.threads()
+    loose = [
+        thread[0] for thread in threads.values() if len(thread) == 1 and not (thread[0].link or thread[0].reply_to)
+    ]
+    for utterance in loose:  # nothing yet says that it is a conversation of its own
+        del threads[utterance.thread or utterance.id]
     longest = set(sorted(threads, key=lambda root: len(threads[root]))[-MOST_LANES:])
     lanes = {root: thread for root, thread in threads.items() if root in longest}
     others = [utterance for root, thread in threads.items() if root not in longest for utterance in thread]
     choice = f"; the {len(lanes)} longest have a lane each" if others else ""
-    details = f"{counted(len(threads), 'thread')}{choice}.", "Messages are evenly spaced."
+    details = f"{counted(len(threads), 'thread')}{choice}." if threads else "", "Messages are evenly spaced."
     sheet = Sheet(excerpt.room.name, excerpt.caption(*details))
     step = (RIGHT - LEFT) / len(excerpt.shown)
     place = {utterance.id: LEFT + step * (number + 0.5) for number, utterance in enumerate(excerpt.shown)}
@@ -37,10 +42,11 @@ def threads_view(excerpt: Excerpt) -> Figure:
         sheet.line(Path([(start, y + 4), (place[thread[-1].id], y + 4)]), GREY, 0.8)
         if step >= ROOMY:
             draw_replies(sheet, y, thread, place)
-    if others:
-        label = counted(len(threads) - len(lanes), "other thread")
-        draw_lane(sheet, top + LANE * (len(lanes) + 0.5), len(lanes), label, others, excerpt, place, step)
-    bottom = top + LANE * (len(lanes) + bool(others))
+    rest = {counted(len(threads) - len(lanes), "other thread"): others, "Not linked yet": loose}
+    shared = [(label, utterances) for label, utterances in rest.items() if utterances]
+    for row, (label, utterances) in enumerate(shared, len(lanes)):
+        draw_lane(sheet, top + LANE * (row + 0.5), row, label, utterances, excerpt, place, step)
+    bottom = top + LANE * (len(lanes) + len(shared))
     draw_axis(sheet, top, bottom, excerpt.shown.utterances, place)
     keys: list[Key] = [
         ("message, in its speaker's colour", lambda x, y: sheet.shape(box(x + 2, y - 5, 5, 10, 0), GREY)),

@@ -93,8 +93,11 @@ def rooms(
 def export(
     source: SourceArgument,
     form: Annotated[
-        str, typer.Option("--as", metavar="FORMAT", help="jsonl, csv, parquet, convokit or graphml.")
-    ] = "jsonl",
+        str | None,
+        typer.Option(
+            "--as", metavar="FORMAT", help="jsonl, csv, parquet, convokit or graphml. Default: as -o ends, or jsonl."
+        ),
+    ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Write here, not to standard output.")] = None,
     no_link: NoLinkOption = False,
     pseudonymise: Annotated[bool, typer.Option("--pseudonymise", help="Replace people's names and ids.")] = False,
@@ -108,8 +111,11 @@ def export(
     from hetergraph.connectors import pseudonyms, writers
 
     found = Origin(source, room, format, date_order, column).rooms(inferred=not no_link)
-    if output is not None and output.exists() and output.samefile(source):
-        raise InputError(f"-o would overwrite {source}, which is being read. Give another path.")
+    if output is not None and _is_part(output, Path(source)):
+        raise InputError(f"-o would overwrite {output}, which is being read. Give another path.")
+    if form is None:
+        ending = output.suffix.lower().removeprefix(".") if output else ""
+        form = ending if ending in writers.STREAMED else "jsonl"
     linked = found if no_link else map(_engine(model).link, found)  # lazy, so that a bad --as or -o is told first
     writers.write(pseudonyms.pseudonymise(linked) if pseudonymise else linked, cast(writers.Form, form), output)
     _report_skipped(found)
@@ -125,12 +131,19 @@ def _engine(model: Path | None) -> "Engine":
     return Engine.load(model)
 
 
+def _is_part(path: Path, source: Path) -> bool:
+    return path.exists() and any(place.samefile(source) for place in (path, *path.resolve().parents))
+
+
 def _read(origin: Origin, sources: list[str]) -> list[Room]:
     """The exports are read together, so that a channel's day files make one room."""
     stores = [source for source in sources if is_store(source)]
     exports = {Path(source).resolve(): source for source in sources if source not in stores}
     found = origin.exports([*exports.values()], for_store=True) if exports else []
-    return origin.named(found + [each for source in stores for each in Origin(source).rooms()])
+    for source in stores:
+        with open_store(source) as store, store.transaction():
+            found += [reading.for_store(store, head) for head in Origin(source).heads(store)]
+    return origin.named(found)
 
 
 def _link(store: Store, reports: list[merging.Ingested], engine: "Engine") -> None:

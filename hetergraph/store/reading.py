@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from hetergraph.conversation import REACH, Room, complete_id, with_threads
 from hetergraph.store.entries import Entry
+from hetergraph.store.packed import packed_room
 from hetergraph.store.protocol import Alias, Head, Store, by_id, scan
 
 RECENT = 64  # a window holds the stated threads of this many latest messages
@@ -16,6 +17,13 @@ def whole(store: Store, head: Head, *, inferred: bool = True) -> Room:
     entries = scan(store, head.name, store.span(head.name))
     said = (entry.utterance if inferred else entry.unlinked().utterance for entry in entries)
     return Room(head.name, tuple(with_threads(said)), head.key)
+
+
+def for_store(store: Store, head: Head) -> Room:
+    """The room for another store to ingest: packed, and with its replies to messages that it lacks."""
+    entries = scan(store, head.name, store.span(head.name))
+    stated = (entry.restated(entry.as_stated(), entry.correction) if entry.awaits else entry for entry in entries)
+    return packed_room(Room(head.name, (), head.key), (entry.utterance for entry in stated))
 
 
 def outline(store: Store, head: Head) -> Room:

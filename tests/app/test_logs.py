@@ -232,14 +232,29 @@ def test_commands_that_need_no_model_import_no_torch(ids, command):
 
 @pytest.mark.parametrize("name", ["discord", "telegram", "matrix", "jsonl"])
 @pytest.mark.parametrize("order", [1, -1], ids=["parent first", "reply first"])
-def test_a_stated_reply_holds_when_its_parent_comes_in_another_export(run, name, order):
+@pytest.mark.parametrize("by_store", [False, True], ids=["exports", "stores"])
+def test_a_stated_reply_holds_when_its_parent_comes_in_another_export(run, name, order, by_store):
     start = dt.datetime(2024, 3, 1, tzinfo=dt.UTC)
     log = [Said(n, "Ann", f"text {n}", start + dt.timedelta(minutes=n), [None, None, 0, 2][n]) for n in range(4)]
     alone = run("export", EXPORTERS[name](log[2:], Path()), "--no-link").records
     assert (alone[0]["reply_to"], alone[0]["link"]) == (None, None)
-    for part in [log[:2], log[2:]][::order]:
+    for number, part in enumerate([log[:2], log[2:]][::order]):
+        source = EXPORTERS[name](part, Path())
+        if by_store:
+            run("ingest", source, "--no-link", "--db", source := f"{number}.db")
         for _ in range(2):
-            done = run("ingest", EXPORTERS[name](part, Path()), "--no-link", "--into", "plot")
+            done = run("ingest", source, "--no-link", "--into", "plot")
         assert done.out == "plot: 0 messages added, 2 already stored\n"
     links = [[str(record[key]).lstrip("$") for key in ("reply_to", "link", "thread")] for record in kept(run)]
     assert links[2:] == [["0", "stated", "0"], ["2", "stated", "0"]]
+
+
+def test_the_form_follows_the_name_of_the_output_unless_it_is_given(run):
+    run("export", "bakery.log", "--no-link", "-o", "a.csv")
+    run("export", "bakery.log", "--no-link", "-o", "b.csv", "--as", "jsonl")
+    assert [Path(name).read_text("utf-8-sig")[:7] for name in ("a.csv", "b.csv")] == ["id,room", '{"id":"']
+
+
+def test_export_does_not_overwrite_a_file_of_the_folder_that_it_reads(run):
+    before = files()
+    assert (run("export", ".", "--no-link", "-o", "bakery.log").code, files()) == (2, before)

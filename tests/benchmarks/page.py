@@ -20,8 +20,14 @@ from tests.viz.rooms import busy_room, launch
 
 SIZES = (500, 5_000, 50_000)
 ROUNDS = 11
-QUERIES = {"a letter": "e", "a common word": "the", "a rare word": "scarf", "an id": "b6589f", "no match": "the zebra"}
-UNEVEN = "the bed"  # fills the screen only in the larger rooms, so it is shown but not held to the limit
+QUERIES = {
+    "a letter": "e",
+    "a common word": "the",
+    "a rare word": "scarf",
+    "a rare phrase": "the bed",
+    "an id": "b6589f",
+    "no match": "the zebra",
+}
 TYPE = """const type = (text) => {
   document.getElementById("search").value = text;
   document.getElementById("search").dispatchEvent(new Event("input", { bubbles: true }));
@@ -85,8 +91,7 @@ def main() -> None:
         tabs = [Tab(browser, path) for path in paths]
         actions = {"Click, ms": ""} | {f"Search for {name}, ms": query for name, query in QUERIES.items()}
         times = {name: [tab.answer(query) for tab in tabs] for name, query in actions.items()}
-        others = {"Search for a rare phrase, ms": [tab.answer(UNEVEN) for tab in tabs]}
-        others["Open, ms"] = [tab.opening for tab in tabs]
+        others = {"Open, ms": [tab.opening for tab in tabs]}
     print(f"{'Messages':32}", *(f"{size:9,}" for size in SIZES), "    ratio")
     for name, row in (costs | times | others).items():
         print(f"{name:32}", *(f"{value:9,.1f}" for value in row), f"{row[-1] / row[0]:9.2f}")

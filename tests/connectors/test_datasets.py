@@ -63,3 +63,9 @@ def test_a_hetermpc_example_is_a_room_that_ends_with_its_answer(save: Save) -> N
 def test_an_inconsistent_hetermpc_example_is_refused_with_its_line(save: Save, fault: dict[str, object]) -> None:
     with pytest.raises(InputError, match="line 2"):
         read(save("valid.json", lines(EXAMPLE, EXAMPLE | fault)))
+
+
+def test_a_tools_result_may_be_an_object(save: Save) -> None:
+    turns = '{"messages": [{"role": "tool", "content": {"rain": 3}}, {"role": "assistant", "content": "Wet."}]}'
+    [room] = read(save("train.jsonl", turns))
+    assert ([said.text for said in room], room.skipped) == (["Wet."], {"tool use": 1})

@@ -58,3 +58,8 @@ def test_a_malformed_or_redacted_event_does_not_spoil_the_room(save: Save) -> No
 def test_seconds_in_place_of_milliseconds_give_the_same_time(save: Save) -> None:
     room = timeline(save, text("a"), text("b") | {"origin_server_ts": 1712048400})
     assert [str(said.time) for said in room] == 2 * ["2024-04-02 09:00:00+00:00"]
+
+
+def test_a_quote_that_the_html_marks_as_the_clients_is_dropped(save: Save) -> None:
+    reply = {"m.relates_to": {"m.in_reply_to": {"event_id": "$0"}}, "formatted_body": "<mx-reply>tea?</mx-reply>yes"}
+    assert timeline(save, text("tea?"), text("> tea?\n\nyes", **reply)).utterances[1].text == "yes"

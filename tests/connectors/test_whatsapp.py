@@ -116,3 +116,14 @@ def test_android_keeps_speech_and_counts_the_rest(save: Save) -> None:
 def test_an_unknown_word_for_afternoon_is_refused_and_not_taken_for_morning(save: Save) -> None:
     with pytest.raises(InputError, match=r"line 1.*'zz'"):
         read(save("chat.txt", "19/03/2024, 3:41 zz - Cleo: hi\n"))
+
+
+def test_ios_keeps_a_caption_and_skips_any_marked_text_under_the_groups_name(save: Save) -> None:
+    bodies = [
+        "Kayak: \u200eMessages and calls are end-to-end encrypted.",
+        "Al: look \u200eimage omitted",
+        "Bo: nice",
+        "Kayak: \u200eOnly admins can now edit the settings",
+    ]
+    [room] = read(save("_chat.txt", "".join(f"[13.03.24, 09:05:01] {body}\n" for body in bodies)))
+    assert [said.text for said in room] == ["look", "nice"]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hetergraph.conversation import Source, Triple
 from hetergraph.viz import draw
 from hetergraph.viz.excerpt import window
-from hetergraph.viz.network import communities, talk
+from hetergraph.viz.network import communities, network, talk
 from hetergraph.viz.palette import HIGHLIGHT, INK, PALETTE, person_colours
 from hetergraph.viz.sheet import spread
 from tests.viz.rooms import KITCHEN, REPLY, START, busy_room, room_of, said
@@ -62,7 +62,7 @@ def test_no_labels_overlap_whatever_the_room(view, room):
 
 @pytest.mark.parametrize(
     ("view", "extent"),
-    [("graph", "The last 16 of 5,000"), ("threads", "The last 120 of 5,000"), ("people", "The 20 most active of")],
+    [("graph", "The last 16 of 5,000"), ("threads", "The last 120 of 5,000"), ("people", "20 of ")],
 )
 def test_a_large_room_stays_legible_and_says_what_is_shown(view, extent):
     figure = draw(busy_room(5000), view=view)
@@ -149,3 +149,17 @@ def test_spread_keeps_places_apart_and_in_bounds_where_they_fit(wanted):
     places = spread(wanted, 10, 0, 200)
     assert all(after - before > 9.999 for before, after in pairwise(places))
     assert places[0] >= 0 and places[-1] <= max(200, 10 * (len(wanted) - 1)) + 0.001
+
+
+def test_messages_that_are_not_linked_share_a_lane_and_count_as_no_thread():
+    loose = (said(str(number), "ann", "hello", link=None) for number in range(30))
+    figure = draw(room_of(*KITCHEN, *loose), view="threads")
+    assert "2 threads." in words(figure) and "Not linked yet" in words(figure)
+    assert [len(marks.get_segments()) for marks in figure.axes[0].collections] == [3, 2, 30]
+
+
+def test_the_most_active_people_are_shown_with_whom_they_talk_to():
+    asking = [said(f"q{n}-{again}", f"asker{n}", "help") for n in range(30) for again in range(3)]
+    helping = [said(f"a{n}", f"helper{n}", "reboot", reply_to=f"q{n}-0") for n in range(30)]
+    ring = network(window(room_of(*asking, *helping), 200, None, None))
+    assert (len(ring.seats), len(ring.ties)) == (20, 10)
