@@ -124,7 +124,7 @@ class Encoder(nn.Module):
 
     @property
     def batch_size(self) -> int:
-        return 4096 if self.device.type == "cuda" else 64
+        return 1024 if self.device.type == "cuda" else 64
 
     def window(self, features: Features, positions: Tensor, lane: Tensor) -> tuple[Tensor, Tensor]:
         """The rows just before each position, latest first, and which of them are in its lane."""

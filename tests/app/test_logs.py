@@ -1,15 +1,12 @@
 import datetime as dt
-import io
 import json
 import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
-from hetergraph.app.cli import main
 from tests.connectors.exporters import EXPORTERS, Said
 
 CASES = Path(__file__).parents[1] / "connectors" / "cases"
@@ -34,31 +31,9 @@ WHATSAPP = [
 ]
 
 
-class Done(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def records(self):
-        assert self.code == 0, self.err
-        return [json.loads(line) for line in self.out.split("\n") if line]
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """Runs the command in a folder that holds `bakery.log`."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def bakery(run):
     Path("bakery.log").write_text(IRC)
-
-    def run(*arguments, typed=""):
-        monkeypatch.setattr(sys, "argv", ["hetergraph", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Done(stop.value.code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture

@@ -1,0 +1,103 @@
+import pytest
+
+from hetergraph import Engine, InputError
+from hetergraph.connectors import read
+from hetergraph.conversation import REACH
+from hetergraph.data import SAMPLE, WEIGHTS
+from tests.tiny import chatter, room
+
+
+def test_the_same_seed_gives_the_same_reply_and_another_seed_another(engine):
+    first, again, other = (engine.reply(chatter(20), "ann", "bob", seed=seed) for seed in (1, 1, 2))
+    assert first == again
+    assert first.candidates != other.candidates
+
+
+def test_nothing_after_at_affects_a_reply(engine):
+    whole = chatter(40)
+    other = whole.holding((*whole.utterances[:21], *chatter(40, seed=1).utterances[21:]))
+    replies = [engine.reply(log, "ann", at="m00020") for log in (whole, other, whole.until("m00020"))]
+    assert replies[0] == replies[1] == replies[2]
+
+
+def test_a_reply_is_the_same_from_a_linked_room_and_from_its_end_alone(engine):
+    whole = chatter(REACH + 100)
+    logs = whole, engine.link(whole, start=-100), whole.holding(whole.utterances[-REACH:])
+    first, *others = (engine.reply(log, "ann") for log in logs)
+    assert others == [first, first]
+
+
+def test_a_newcomer_can_answer_a_room_of_one_message(engine):
+    reply = engine.reply(room("ann: hello"), "new")
+    assert (reply.speaker, reply.to, reply.reply_to, reply.context) == ("new", "ann", "0", ("0",))
+
+
+def test_someone_alone_in_a_room_continues_their_own_message(engine):
+    reply = engine.reply(room("ann: hello"), "ANN")
+    assert (reply.speaker, reply.to, reply.reply_to) == ("ann", None, "0")
+
+
+def test_an_addressee_who_spoke_long_ago_is_answered_on_their_own_message(engine):
+    reply = engine.reply(room("ann: one", "ann>0: two", *["bob: la"] * 100), "cat", "ann")
+    assert reply.reply_to == "1"
+    assert reply.context[0] == "0" and reply.context[-1] == "1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"to": "bobb"}, "no addressee 'bobb'. The nearest are: bob"),
+        ({"to": "ann"}, "both the speaker and the addressee"),
+        ({"reply_to": "m9"}, "no message 'm9'"),
+        ({"reply_to": "m0000"}, "10 message ids start with"),
+        ({"reply_to": "m00015", "at": "m00010"}, "no message 'm00015'"),
+        ({"skill": "chart"}, "The nearest are: chat"),
+    ],
+)
+def test_a_wrong_name_is_refused_with_the_nearest(engine, arguments, message):
+    with pytest.raises(InputError, match=message):
+        engine.reply(chatter(20), "ann", **arguments)
+
+
+def test_next_ranks_distinct_people_who_answer_somebody_else(engine):
+    forecasts = engine.next(chatter(30), 3)
+    chances = [forecast.probability for forecast in forecasts]
+    assert len({forecast.speaker for forecast in forecasts}) == 3
+    assert chances == sorted(chances, reverse=True) and sum(chances) <= 1
+    assert all(forecast.to not in (None, forecast.speaker) for forecast in forecasts)
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return Engine.load()
+
+
+def test_the_shipped_weights_keep_to_their_budget():
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 40e6
+
+
+def test_the_shipped_encoder_untangles_a_room_where_nobody_is_named(shipped):
+    linked = shipped.link(
+        room(
+            "ann: does anyone have a ladder I could borrow?",
+            "bob: what time does the film start tonight?",
+            "cat: I have a ladder in the shed, how tall do you need?",
+            "dan: the film starts at eight",
+            "ann: tall enough to reach the gutter",
+        )
+    )
+    assert [said.reply_to for said in linked] == [None, None, "0", "1", "2"]
+    assert [said.addressees for said in linked][2:] == [("ann",), ("bob",), ("cat",)]
+
+
+def test_the_shipped_encoder_does_not_take_a_mention_for_an_address(shipped):
+    log = room("ann: morning all", "bob: who has the key to the store room?", "cat: not me, ask ann")
+    assert shipped.link(log).utterances[-1].addressees == ("bob",)
+
+
+def test_the_shipped_decoder_writes_a_sound_reply_on_the_subject(shipped):
+    [log] = read(SAMPLE)
+    reply = shipped.reply(log, "marge", "kofi")
+    assert "bike chain" in log.utterances[log.index(reply.reply_to)].text
+    assert reply.candidates[0].fault is None
+    assert reply.candidates[0].fit > 0.5
