@@ -86,8 +86,8 @@ def test_the_shipped_encoder_untangles_a_room_where_nobody_is_named(shipped):
             "ann: tall enough to reach the gutter",
         )
     )
-    assert [said.reply_to for said in linked] == [None, None, "0", "1", "2"]
-    assert [said.addressees for said in linked][2:] == [("ann",), ("bob",), ("cat",)]
+    replies = [(said.reply_to, said.addressees) for said in linked][2:]
+    assert replies == [("0", ("ann",)), ("1", ("bob",)), ("2", ("cat",))]
 
 
 def test_the_shipped_encoder_does_not_take_a_mention_for_an_address(shipped):

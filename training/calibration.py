@@ -7,7 +7,7 @@ import torch
 from hetergraph.model.encoder import Encoder, Head
 from hetergraph.model.features import UNKNOWN
 from hetergraph.training import evaluation
-from hetergraph.training.excerpts import to_sheet
+from hetergraph.training.excerpts import Labels, to_sheet
 from hetergraph.training.labelled import Labelled
 from hetergraph.training.structure import right_slots, surprise
 
@@ -23,7 +23,7 @@ def temperatures(encoder: Encoder, truths: Sequence[Labelled]) -> tuple[float, .
         sheet = to_sheet(truth, encoder.text)
         first = max(0, int(sheet.target.long().argmax()) - 2 * encoder.config.window)
         features, tokens, labels, target = sheet.take(torch.arange(first, len(sheet.target)))
-        labels = labels._make(column.to(encoder.device) for column in labels)
+        labels = Labels(*(column.to(encoder.device) for column in labels))
         reading = encoder.read(features._replace(parent=torch.full_like(features.parent, UNKNOWN)), tokens)
         for rows in target.nonzero().flatten().to(encoder.device).split(encoder.batch_size):
             written, nobody = reading.features.take(rows), torch.full_like(rows, UNKNOWN)

@@ -100,7 +100,6 @@ def explanation(written: Reply, room: Room) -> str:
     lines += ["", "Candidates:", "   score   fit  likelihood"]
     for candidate in written.candidates:
         fault = f"  [{candidate.fault}]" if candidate.fault else ""
-        lines.append(
-            f"  {candidate.score:6.2f}  {candidate.fit:4.0%}  {candidate.likelihood:10.2f}  {plain(candidate.text)}{fault}"
-        )
+        scores = f"{candidate.score:8.2f}{candidate.fit:6.0%}{candidate.likelihood:12.2f}"
+        lines.append(f"{scores}  {plain(candidate.text)}{fault}")
     return "\n".join([*lines, ""])

@@ -8,7 +8,7 @@ import msgspec
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hetergraph.casting import cast
-from hetergraph.conversation import SKILLS, Reply, Room, Utterance, with_threads
+from hetergraph.conversation import SKILLS, Link, Reply, Room, Utterance, with_threads
 from hetergraph.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Request(BaseModel):
             parent = message.reply_to if message.reply_to in said else None
             time = message.time.astimezone(dt.UTC) if message.time and message.time.tzinfo else message.time
             who = message.speaker_id or message.speaker
-            link = None if parent is None else "stated"
+            link: Link | None = None if parent is None else "stated"
             said[key] = Utterance(key, message.speaker, who, message.text, time, reply_to=parent, link=link)
         return Room("request", tuple(with_threads(said.values())))
 

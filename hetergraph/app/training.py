@@ -71,9 +71,8 @@ def train(
     else:
         for change in run.adapt(rooms, **parts):
             verdict = "" if change.kept else " That is no better, so the weights stay as they were."
-            print(
-                f"{change.measure} on {change.held_back} held back: {change.before:.1f} before, {change.after:.1f} after.{verdict}"
-            )
+            figures = f"{change.before:.1f} before, {change.after:.1f} after"
+            print(f"{change.measure} on {change.held_back} held back: {figures}.{verdict}")
     print(f"Saved. Use it with --model {output}")
 
 

@@ -14,6 +14,13 @@ MOST_WORDS = 200  # names are sought among this many words of a message
 WORD = re.compile(r"[\w\[\]\\`^{|}-]+")
 DECORATION = re.compile(r"\|.*|\[\w+\]$|^[\W_]+|[\W_\d]+$")
 AFTER_CALL = re.compile(r"\s*(?:[:,;]+(?![/)(])|-+ |>)\s*")
+# A name after or before one of these words is talked about, not to. Nothing of such a mention reaches the model.
+BEFORE_THIRD_PERSON = re.compile(
+    r"\b(?:ask|asked|asking|tell|told|telling|ping|call|text|email|see|seen|saw|met|invite|remind|let|give|gave|send|sent"
+    r"|about|with|for|from|to|by|at|of|like|than|is|was|has|does|did|where's) +@?$",
+    re.IGNORECASE,
+)
+AFTER_THIRD_PERSON = re.compile(r"['’]s\b| +(?:said|says|told|asked|knows|thinks|wants|needs|likes|mentioned)\b")
 STRANGER = re.compile(r"@\w|[^\s:]{3,24}: ")
 
 
@@ -21,9 +28,9 @@ class Cue(IntEnum):
     """How a message names a person, strongest first. Only a call settles who is addressed."""
 
     CALLED = 1  # "Ann: hi", "@Ann hi", or a mention that the platform marks
-    LEADING = 2  # "Ann try this", "Ann said so"
-    CLOSING = 3  # "thanks Ann", "ask Ann"
-    MENTIONED = 4
+    LEADING = 2  # "Ann try this"
+    CLOSING = 3  # "thanks Ann"
+    MENTIONED = 4  # anywhere else
     SHORTENED = 5  # the first or last word starts a name, or nearly spells it
 
 
@@ -99,7 +106,10 @@ class Roster:
                     cue = Cue.LEADING
                 else:
                     cue = Cue.CLOSING if place + length == len(words) else Cue.MENTIONED
-                found.append((cue, person))
+                about = BEFORE_THIRD_PERSON.search(text, max(0, start - 12), start) or AFTER_THIRD_PERSON.match(
+                    text, end
+                )
+                found.append((cue, None if about else person))
             place += length
         stranger = not body and bool(STRANGER.match(text))
         if words and not found:

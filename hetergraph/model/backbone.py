@@ -45,7 +45,7 @@ class AnyCausalModel(nn.Module):
                 input_ids=tokens,
                 position_ids=positions,
                 attention_mask=mask,
-                past_key_values=cache,
+                cache=cache,
                 use_cache=cache is not None,
             ).last_hidden_state
         finally:

@@ -26,8 +26,8 @@ class NodeWeights(nn.Module):
 
     def forward(self, x: Tensor, message: Tensor) -> Tensor:
         x = x + self.merge(message)
-        update: Tensor = self.feed_forward(x)
-        return x + update
+        updated: Tensor = x + self.feed_forward(x)
+        return updated
 
 
 class RelationWeights(nn.Module):

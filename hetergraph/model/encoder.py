@@ -100,7 +100,7 @@ class Encoder(nn.Module):
         """`[messages, 3, width]`: each message as a focus, as a candidate, and in their product."""
         cue = nn.functional.one_hot(features.cue[:, 0], len(Cue) + 1)
         nodes: Tensor = self.node(torch.cat([self.dropout(8 * features.vector), features.traits, cue], dim=1))
-        return nodes.unflatten(1, (3, -1))
+        return nodes.view(len(nodes), 3, self.config.width)
 
     def read(self, features: Features, tokens: Tensor) -> Reading:
         """Encode each message once, and draft the links that are not known."""

@@ -8,7 +8,10 @@ from difflib import SequenceMatcher
 from hetergraph.conversation import Utterance
 
 LINK = re.compile(r"(?:://|\bwww\.)\S*[\w/]|\b[\w-]+\.(?:com|org|net|io|edu|gov|co\.uk)\b(?:/\S*[\w/])?", re.IGNORECASE)
-UNFINISHED = re.compile(r"(?:[,(]|\s-|\w:|\b(?:an?|the|and|but|or|because|if|my|your))$")
+UNFINISHED = re.compile(r"(?:,|(?<!:)\(|\s-|\w:|\b(?:an?|the|and|but|or|because|if|my|your))$")
+FILLER = re.compile(
+    r"\b(?:not (?:\w+ )?sure|no (?:idea|clue)|dunno|idk|do ?n[o'’]?t (?:really )?know)\b", re.IGNORECASE
+)
 ABUSE = re.compile(r"fuck|\b(?:shit|bitch|cunt|fag|nigg|retard|asshole|stfu|rtfm|idiot|moron)", re.IGNORECASE)
 
 

@@ -10,6 +10,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+FEW_ROWS = 32
+
 AfterLayer = Callable[[int, Tensor], Tensor]
 
 
@@ -39,16 +41,28 @@ class Cache:
         return self.keys[:, :, : self.length], self.values[:, :, : self.length]
 
 
+class Projection(nn.Linear):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        """For a few float32 rows, a CPU's BLAS is about twice as fast with the weights on the left."""
+        rows = x.flatten(0, -2)
+        if x.is_cpu and x.dtype == torch.float32 and 1 < len(rows) <= FEW_ROWS:
+            return (self.weight @ rows.T).T.contiguous().view(*x.shape[:-1], -1)
+        return super().forward(x)
+
+
 class Block(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
         self.attention_norm = nn.RMSNorm(shape.width, shape.epsilon)
-        self.qkv = nn.Linear(shape.width, (shape.heads + 2 * shape.kv_heads) * shape.head_size, bias=False)
-        self.out = nn.Linear(shape.heads * shape.head_size, shape.width, bias=False)
+        self.qkv = Projection(shape.width, (shape.heads + 2 * shape.kv_heads) * shape.head_size)
+        self.out = Projection(shape.heads * shape.head_size, shape.width)
         self.mlp_norm = nn.RMSNorm(shape.width, shape.epsilon)
-        self.gate_up = nn.Linear(shape.width, 2 * shape.hidden, bias=False)
-        self.down = nn.Linear(shape.hidden, shape.width, bias=False)
+        self.gate_up = Projection(shape.width, 2 * shape.hidden)
+        self.down = Projection(shape.hidden, shape.width)
 
     def forward(self, h: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache | None) -> Tensor:
         heads, kv_heads, size = self.shape.heads, self.shape.kv_heads, self.shape.head_size
@@ -62,8 +76,8 @@ class Block(nn.Module):
         attended = functional.scaled_dot_product_attention(grouped, keys, values, mask).reshape(queries.shape)
         h = h + self.out(attended.transpose(1, 2).flatten(2))
         gate, up = self.gate_up(self.mlp_norm(h)).chunk(2, dim=2)
-        update: Tensor = self.down(functional.silu(gate) * up)
-        return h + update
+        updated: Tensor = h + self.down(functional.silu(gate) * up)
+        return updated
 
 
 class Llama(nn.Module):
@@ -73,7 +87,7 @@ class Llama(nn.Module):
         self.embedding = nn.Embedding(shape.vocabulary, shape.width, _weight=torch.empty(shape.vocabulary, shape.width))
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.depth))
         self.norm = nn.RMSNorm(shape.width, shape.epsilon)
-        self.head = nn.Linear(shape.width, shape.vocabulary, bias=False)
+        self.head = Projection(shape.width, shape.vocabulary)
 
     @classmethod
     def load(cls, folder: Path, shape: Shape, dtype: torch.dtype) -> Self:

@@ -47,10 +47,11 @@ def forecast(encoder: Encoder, utterances: Sequence[Utterance], count: int) -> l
     verdict, forecasts = imagine(encoder, reading, speakers), []
     for focus, person in enumerate(speakers):
         parents = (
-            said for said, _ in ranked(encoder, verdict, Head.PARENT, recent, focus) if said.speaker_id != person
+            (said.speaker, said.id)
+            for said, _ in ranked(encoder, verdict, Head.PARENT, recent, focus)
+            if said.speaker_id != person
         )
-        parent = next(parents, None)
-        forecasts.append(Forecast(*people[person], parent and parent.speaker, parent and parent.id))
+        forecasts.append(Forecast(*people[person], *next(parents, (None, None))))
     return forecasts
 
 

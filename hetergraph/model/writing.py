@@ -8,18 +8,21 @@ import torch
 from hetergraph.conversation import Candidate, Utterance
 from hetergraph.model.bridge import Memory
 from hetergraph.model.decoder import Decoder
-from hetergraph.model.faults import fault
+from hetergraph.model.faults import FILLER, fault
 from hetergraph.model.sampling import Sample, sample
 
 CANDIDATES = 8
-TEMPERATURES = (0.7, 0.9, 1.1)  # a further, bolder round follows only if too few candidates are sound
-LIKELIHOOD_WEIGHT = 1.5
+TEMPERATURES = (0.55, 0.8, 1.1)  # a further, bolder round follows only if too few candidates are sound
+FIT_WEIGHT = 4
+GRAVITY = {None: 0, "filler": 1, "cut off": 2, "parroting": 2, "loop": 3}  # any other fault is graver still
 
 
 def judge(found: Sample, earlier: Sequence[Utterance]) -> Candidate:
-    score = found.fit + LIKELIHOOD_WEIGHT * found.likelihood
-    flaw = fault(found.text, earlier) or (None if found.finished else "cut off")
-    return Candidate(found.text, score, 1 / (1 + math.exp(-found.fit)), found.likelihood, flaw)
+    """A doubtful fit costs much; among candidates that all fit, the likelier wording wins."""
+    log_fit = float(torch.nn.functional.logsigmoid(torch.tensor(found.fit)))
+    flaw = fault(found.text, earlier) if found.finished else "cut off"
+    flaw = flaw or ("filler" if FILLER.search(found.text) else None)
+    return Candidate(found.text, FIT_WEIGHT * log_fit + found.likelihood, math.exp(log_fit), found.likelihood, flaw)
 
 
 def write(
@@ -33,4 +36,4 @@ def write(
             candidates.setdefault(found.text.casefold(), judge(found, earlier))
         if sum(candidate.fault is None for candidate in candidates.values()) >= wanted:
             break
-    return sorted(candidates.values(), key=lambda c: (c.fault == "empty", c.fault is not None, -c.score))
+    return sorted(candidates.values(), key=lambda c: (GRAVITY.get(c.fault, len(GRAVITY)), -c.score))

@@ -9,19 +9,6 @@ from hetergraph.app.cli import main
 from tests.viz.rooms import SAMPLE
 
 
-@pytest.fixture
-def draw(monkeypatch):
-    """Runs the command, and gives its exit status."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["hetergraph", "draw", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code
-
-    return run
-
-
 def room_in(page):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', page.read_text(encoding="utf-8"))[1])
 
@@ -35,12 +22,12 @@ def test_no_link_draws_without_torch_and_prints_the_path(tmp_path):
     assert not re.search(r"\| +torch$", done.stderr, re.MULTILINE)
 
 
-def test_an_id_from_the_page_chooses_a_window_whose_messages_are_linked(draw, tmp_path):
+def test_an_id_from_the_page_chooses_a_window_whose_messages_are_linked(run, tmp_path):
     path = tmp_path / "room.html"
-    draw(SAMPLE, "-o", path, "--no-link")
+    run("draw", SAMPLE, "-o", path, "--no-link")
     whole = room_in(path)
     assert "not linked yet" in whole["caption"]
-    assert draw(SAMPLE, "-o", path, "--at", whole["messages"][19][0], "--last", 10) == 0
+    assert run("draw", SAMPLE, "-o", path, "--at", whole["messages"][19][0], "--last", 10).code == 0
     assert room_in(path)["caption"] == "Messages 11 to 20 of 45, 14 Mar 2026 18:06 to 18:11."
 
 
@@ -52,11 +39,7 @@ def test_an_id_from_the_page_chooses_a_window_whose_messages_are_linked(draw, tm
         (SAMPLE, "room.png", ["--thread", "nope"], "no message 'nope'"),
     ],
 )
-def test_bad_usage_exits_2_before_slow_work_and_keeps_the_old_file(
-    draw, capsys, tmp_path, source, name, options, message
-):
+def test_bad_usage_exits_2_before_slow_work_and_keeps_the_old_file(run, tmp_path, source, name, options, message):
     (path := tmp_path / name).write_text("old")
-    assert draw(source, "-o", path, "--model", tmp_path / "absent", *options) == 2
-    printed = capsys.readouterr()
-    assert (printed.out, path.read_text()) == ("", "old")
-    assert message in printed.err
+    assert run("draw", source, "-o", path, "--model", tmp_path / "absent", *options).refused(message)
+    assert path.read_text() == "old"

@@ -42,7 +42,7 @@ def test_evaluate_measures_against_a_users_corrections(run, tiny_model):
     assert run("evaluate", "hetergraph.db", "--model", tiny_model).refused("states no reply links")
     linked = [record for record in run("export", "hetergraph.db", "--model", tiny_model).records if record["reply_to"]]
     run("correct", "hetergraph.db", linked[5]["id"], "--reply-to", linked[5]["reply_to"])
-    run("correct", "hetergraph.db", linked[9]["id"], "--opens")
+    run("correct", "hetergraph.db", linked[9]["id"], "--opens-thread")
     assert "link_f1=50.0" in run("evaluate", "hetergraph.db", "--model", tiny_model, "--replies", 0).out
 
 

@@ -31,5 +31,5 @@ def test_pandas_has_a_row_for_each_utterance():
 
 
 def test_a_room_of_one_message_or_none_has_a_graph(engine):
-    assert engine.graph(room("ann: hello"))["utterance"].num_nodes == 1
+    assert engine.graph(room("ann: hello")).num_nodes == 2
     assert engine.graph(engine.link(room())).num_edges == 0

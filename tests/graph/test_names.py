@@ -39,13 +39,20 @@ def test_only_an_opening_name_with_its_mark_is_a_call(text, called, body):
     [
         ("wafflejock try this", Cue.LEADING),
         ("thanks wafflejock!", Cue.CLOSING),
-        ("as wafflejock says, no", Cue.MENTIONED),
+        ("yes wafflejock, that one", Cue.MENTIONED),
         ("waffle: try this", Cue.SHORTENED),
         ("wafflejcok: try this", Cue.SHORTENED),
     ],
 )
 def test_weaker_ways_of_naming_are_told_apart(text, cue):
     assert naming(room(*PEOPLE, f"me: {text}").utterances).cues == {"wafflejock": cue}
+
+
+@pytest.mark.parametrize(
+    "text", ["ask Ann", "Ann said so", "it is in Ann's bag", "I went with @Ann Lee", "is corba in?"]
+)
+def test_somebody_who_is_talked_about_gives_no_cue(text):
+    assert naming(room(*PEOPLE, f"me: {text}").utterances).cues == {}
 
 
 def test_a_first_name_that_two_people_share_calls_neither():

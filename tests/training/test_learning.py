@@ -39,7 +39,7 @@ def test_a_tiny_decoder_overfits_a_tiny_set_and_its_frozen_parts_stay(new_encode
     found = list(examples(encoder, [TALK]))
     frozen = [checkpoint.fingerprint(part.state_dict()) for part in (encoder, decoder.backbone)]
     assert perplexity(encoder, decoder, found) > 100
-    fit(SkillTask(encoder, decoder, found, 4, Schedule(steps=150, rate=4e-3)), tmp_path / "snapshot")
+    fit(SkillTask(encoder, decoder, found, 4, Schedule(steps=250, rate=4e-3)), tmp_path / "snapshot")
     assert perplexity(encoder, decoder, found) < 5
     assert [checkpoint.fingerprint(part.state_dict()) for part in (encoder, decoder.backbone)] == frozen
 
