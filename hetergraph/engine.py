@@ -30,7 +30,9 @@ class Engine:
     def decoder(self) -> Decoder:
         """Loaded with the first reply, since linking does not need it."""
         decoder = self.weights.decoder(self.encoder, self.backbone)
-        return decoder.to(decoder.dtype)
+        for part in (decoder.bridge, decoder.skill):
+            part.to(decoder.dtype)
+        return decoder
 
     def link(self, room: Room, start: int = 0) -> Room:
         """Add the replies, addressees and threads that the log leaves unsaid, from position `start` on."""

@@ -1,9 +1,13 @@
+import math
+
 import pytest
+import torch
 
 from hetergraph import Engine, InputError
 from hetergraph.connectors import read
 from hetergraph.conversation import REACH
 from hetergraph.data import SAMPLE, WEIGHTS
+from hetergraph.model import decoder
 from tests.tiny import chatter, room
 
 
@@ -57,6 +61,13 @@ def test_an_addressee_who_spoke_long_ago_is_answered_on_their_own_message(engine
 def test_a_wrong_name_is_refused_with_the_nearest(engine, arguments, message):
     with pytest.raises(InputError, match=message):
         engine.reply(chatter(20), "ann", **arguments)
+
+
+def test_a_reply_is_written_in_bfloat16_where_the_hardware_has_it(tiny_model, monkeypatch):
+    monkeypatch.setattr(decoder, "best_dtype", lambda device: torch.bfloat16)
+    halved = Engine.load(tiny_model)
+    assert all(math.isfinite(candidate.score) for candidate in halved.reply(chatter(20), "ann").candidates)
+    assert {parameter.dtype for parameter in halved.decoder.parameters()} == {torch.bfloat16}
 
 
 def test_next_ranks_distinct_people_who_answer_somebody_else(engine):

@@ -50,7 +50,8 @@ def next_speakers(encoder: Encoder, truths: Sequence[Labelled]) -> dict[str, flo
             hits["next"] += (verdict.speaker.gather(1, slot).squeeze(1) == actual.speaker).tolist()
         for position in positions:
             speaker, last = said[position].speaker, said[position - 1]
-            other = next((u.speaker for u in reversed(said[:position]) if u.speaker != last.speaker), None)
+            earlier = (said[before].speaker for before in reversed(range(position)))
+            other = next((name for name in earlier if name != last.speaker), None)
             hits["last_addressee"].append(speaker in last.addressees[:1])
             hits["speaker_before_last"].append(speaker == other)
             hits["last_speaker"].append(speaker == last.speaker)

@@ -23,7 +23,7 @@ ENCODER = Schedule(steps=1100, rate=1.2e-3, seed=1, subject="encoder")
 LABELLED = {"irc": 260, "written": 50, "molweni": 15, "two-party": 5}  # targets a batch
 UNLABELLED = (("irc", "gitter", "games"), 300)
 
-CHAT = Schedule(steps=3000, rate=1e-3, subject="chat")
+CHAT = Schedule(steps=2060, rate=1e-3, subject="chat")
 CHAT_BATCH = 64
 CHAT_PASSES = {"irc": 1.0, "written": 2.0, "two-party": 0.5, "molweni": 0.25, "gitter": 1.0, "games": 1.0}
 

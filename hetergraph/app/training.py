@@ -98,10 +98,11 @@ def evaluate(
     rooms = Origin(source, room, format, date_order, column).rooms(inferred=False) if source else []
     from hetergraph.model.weights import Weights
     from hetergraph.training import ablations, evaluation
+    from hetergraph.training.adapting import latest
     from hetergraph.training.corpora import irc
     from hetergraph.training.labelled import from_room
 
-    truths = irc(corpora, split) if corpora else [truth for truth in map(from_room, rooms) if truth.links]
+    truths = irc(corpora, split) if corpora else [truth for truth in map(from_room, latest(rooms)) if truth.links]
     if not truths:
         raise InputError(f"{source} states no reply links to measure against. Add some with `hetergraph correct`.")
     weights = Weights(model) if model else Weights()

@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from hetergraph.app.cli import main
 from tests.viz.rooms import SAMPLE
 
 
