@@ -15,6 +15,13 @@ from hetergraph.model.linking import read
 
 CHAIN = 8  # ancestors followed from the reply
 
+# Relevance. The encoder's own scores are log-probabilities, so all but the last of these outrank them.
+PARENT = 60.0
+GENERATION = 6  # less for each step up the chain
+OPENING = 46
+LATEST = (45, 20)  # each of the two people's latest message, and the one before
+SAME_THREAD = 5  # added to the encoder's score
+
 
 class Role(IntEnum):
     REPLY = 0
@@ -57,15 +64,14 @@ def relevance(reading: Reading, focus: Features, draft: Draft) -> Tensor:
     for _ in range(2 * CHAIN):
         thread = (thread + thread @ near).clamp(max=1)
     in_thread = thread.squeeze(1) > 0
-    scores = draft.scores[:, 1:] + 5 * in_thread
+    scores = draft.scores[:, 1:] + SAME_THREAD * in_thread
     for person in (focus.speaker, focus.called):
         theirs = (speaker == person.unsqueeze(1)) & valid
-        scores = scores.masked_fill(theirs & (theirs.cumsum(1) <= 2), 20).masked_fill(
-            theirs & (theirs.cumsum(1) == 1), 45
-        )
-    scores = scores.masked_fill(in_thread & (parent == key), 46)  # the question that it all began with
+        for place, weight in enumerate(LATEST, 1):
+            scores = scores.masked_fill(theirs & (theirs.cumsum(1) == place), weight)
+    scores = scores.masked_fill(in_thread & (parent == key), OPENING)
     for depth in range(CHAIN):
-        scores = scores.maximum(torch.where(ancestor.squeeze(1) > 0, 60.0 - 6 * depth, NEVER))
+        scores = scores.maximum(torch.where(ancestor.squeeze(1) > 0, PARENT - GENERATION * depth, NEVER))
         ancestor = ancestor @ answers
     return nn.functional.pad(scores.masked_fill(~valid, NEVER), (1, 0))
 
