@@ -21,7 +21,7 @@ MOST_CHARACTERS = 1_000_000  # of one message
 class Message(BaseModel):
     """Other keys are ignored, so that an exported utterance record is a message too."""
 
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     id: str | None = None
     speaker: str = Field(min_length=1)
@@ -32,7 +32,7 @@ class Message(BaseModel):
 
 
 class Request(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, extra="forbid")
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, extra="forbid")
 
     messages: list[Message] = Field(min_length=1, max_length=MOST_MESSAGES)
     speaker: str

@@ -53,7 +53,7 @@ def test_a_store_gives_what_its_file_does(run, tiny_model, linking, command):
 
 
 def test_a_batch_gives_one_record_a_request_in_order(reply):
-    other = {**REQUEST, "speaker": "cat", "to": "alice", "reply_to": "1", "knowledge": [], "style": None, "seed": 3}
+    other = {**REQUEST, "speaker": " cat", "to": "alice ", "reply_to": "1", "knowledge": [], "style": None, "seed": 3}
     records = reply(*batch(REQUEST, other, REQUEST)).records
     assert [(r["speaker"], r["to"], r["reply_to"]) for r in records[:2]] == [
         ("bob", "alice", "1"),
