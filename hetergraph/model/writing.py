@@ -21,7 +21,7 @@ GRAVITY = {None: 0, "filler": 1, "cut off": 2, "parroting": 2, "loop": 3}  # any
 def judge(found: Sample, earlier: Sequence[Utterance]) -> Candidate:
     """A doubtful fit costs much; among candidates that all fit, the likelier wording wins."""
     log_fit = float(log_expit(found.fit))
-    flaw = fault(found.text, earlier) if found.finished else "cut off"
+    flaw = fault(found.text, earlier) or (None if found.finished else "cut off")
     flaw = flaw or ("filler" if FILLER.search(found.text) else None)
     return Candidate(found.text, FIT_WEIGHT * log_fit + found.likelihood, math.exp(log_fit), found.likelihood, flaw)
 

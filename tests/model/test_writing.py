@@ -29,6 +29,14 @@ def test_a_sound_reply_beats_any_faulty_one_and_a_good_fit_beats_likely_wording(
     ]
 
 
+def test_being_cut_off_does_not_hide_a_graver_fault(monkeypatch):
+    samples = [Sample("see www.example.org/glue for", -0.1, 5, False), Sample("scrape it off with", -2.0, 1, False)]
+    assert ranked(monkeypatch, [samples] * 3) == [
+        ("scrape it off with", "cut off"),
+        ("see www.example.org/glue for", "invented link"),
+    ]
+
+
 def test_sampling_goes_on_until_enough_replies_are_sound(monkeypatch):
     rounds = [[Sample(text, -1, 1, True)] for text in ("use a chisel", "no idea", "try vinegar")]
     assert [text for text, fault in ranked(monkeypatch, rounds, wanted=2) if not fault] == [
