@@ -1,9 +1,11 @@
-"""Who speaks a reply, and whom it is for."""
+"""Who speaks a reply, whom it is for, and with which skill."""
 
 from typing import NamedTuple
 
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError, unknown
+
+SKILLS = ("chat",)
 
 
 class Person(NamedTuple):
@@ -26,3 +28,9 @@ def cast(room: Room, speaker: str, to: str | None) -> tuple[Person, Person | Non
     if addressee == own:
         raise InputError(f"{who.name} is both the speaker and the addressee. Name somebody else, or no addressee.")
     return who, Person(addressee, people[addressee])
+
+
+def choose_skill(asked: str | None) -> str:
+    if asked is not None and asked not in SKILLS:
+        raise unknown("skill", asked, SKILLS)
+    return asked or "chat"

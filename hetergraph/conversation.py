@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 Link = Literal["stated", "thread", "inferred"]
 
-SKILLS = ("chat",)
 REACH = 1200  # nothing that the engine infers or writes depends on a message further back than this
 
 

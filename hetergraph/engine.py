@@ -7,8 +7,8 @@ from typing import Self
 import torch
 from torch_geometric.data import HeteroData
 
-from hetergraph.conversation import SKILLS, Forecast, Reply, Room
-from hetergraph.errors import unknown
+from hetergraph.casting import choose_skill
+from hetergraph.conversation import Forecast, Reply, Room
 from hetergraph.graph.hetero import to_heterodata
 from hetergraph.model import linking, turns, writing
 from hetergraph.model.bridge import gather
@@ -24,7 +24,7 @@ class Engine:
     @classmethod
     def load(cls, model: str | Path | None = None, backbone: str | None = None) -> Self:
         """The shipped weights, or those in the folder `model`. `backbone` is a Hugging Face name or a folder."""
-        return cls(Weights() if model is None else Weights(Path(model)), backbone)
+        return cls(Weights.find(model), backbone)
 
     @cached_property
     def decoder(self) -> Decoder:
@@ -62,8 +62,7 @@ class Engine:
         count: int = 1,
     ) -> Reply:
         """Write `speaker`'s reply, at the end of the room or just after `at`, with at least `count` candidates."""
-        if skill is not None and skill not in SKILLS:
-            raise unknown("skill", skill, SKILLS)
+        skill = choose_skill(skill)
         room = room if at is None else room.until(at)
         turn = turns.plan(self.encoder, room, speaker, to, reply_to)
         scene = turns.stage(self.encoder, room, turn)
@@ -76,7 +75,7 @@ class Engine:
             speaker=turn.speaker.name,
             to=turn.to and turn.to.name,
             reply_to=turn.reply_to,
-            skill=skill or "chat",
+            skill=skill,
             context=tuple(line.utterance.id for line in prompt.lines),
             candidates=tuple(candidates),
         )

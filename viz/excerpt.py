@@ -7,6 +7,7 @@ from hetergraph.conversation import Reply, Room, Utterance, with_threads
 from hetergraph.errors import InputError
 from hetergraph.graph.schema import ADDRESS, edges
 from hetergraph.viz.palette import person_colours
+from hetergraph.wording import counted
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,6 @@ def behind(room: Room, reply: Reply) -> Excerpt:
             "Draw it with the room that it was written for."
         )
     return Excerpt(room, shown, f"A generated reply, with the {counted(len(shown), 'message')} that it read", reply)
-
-
-def counted(number: int, one: str, several: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
 def time_of(utterance: Utterance) -> str:

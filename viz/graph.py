@@ -9,7 +9,7 @@ from matplotlib.patches import Patch, Polygon
 from matplotlib.path import Path
 
 from hetergraph.conversation import Reply
-from hetergraph.viz.excerpt import Excerpt, counted, day_of, time_of, words_of
+from hetergraph.viz.excerpt import Excerpt, day_of, time_of, words_of
 from hetergraph.viz.palette import GREY, HIGHLIGHT, INK, LINE, MUTED, PANEL, PAPER, tint
 from hetergraph.viz.sheet import (
     BODY,
@@ -25,6 +25,7 @@ from hetergraph.viz.sheet import (
     head_length,
     spread,
 )
+from hetergraph.wording import counted
 
 LABEL, LEFT, RIGHT = 78.0, 206.0, 566.0  # the widest name of an interlocutor; the two sides of the cards
 RADIUS, PAD, GAP = 8.5, 10.0, 5.0

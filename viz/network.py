@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from hetergraph.viz.excerpt import Excerpt, counted
+from hetergraph.viz.excerpt import Excerpt
 from hetergraph.viz.sheet import Point, head_length, spread
+from hetergraph.wording import counted
 
 MOST_PEOPLE, MOST_TIES = 20, 70
 BAND, LABEL_GAP = 19.0, 12.0  # half the width of a community's band; the least distance between names

@@ -4,10 +4,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from hetergraph.viz.excerpt import Excerpt, counted
+from hetergraph.viz.excerpt import Excerpt
 from hetergraph.viz.network import BAND, network
 from hetergraph.viz.palette import GREY, MUTED, PANEL
 from hetergraph.viz.sheet import MARGIN, NAME, SMALL, WIDTH, Key, Point, Sheet, box, curve
+from hetergraph.wording import counted
 
 
 def people_view(excerpt: Excerpt) -> Figure:

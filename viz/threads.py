@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 from hetergraph.conversation import Utterance
-from hetergraph.viz.excerpt import Excerpt, counted, day_of, time_of, words_of
+from hetergraph.viz.excerpt import Excerpt, day_of, time_of, words_of
 from hetergraph.viz.palette import GREY, INK, LINE, MUTED, PANEL, PAPER, tint
 from hetergraph.viz.sheet import BODY, MARGIN, SMALL, WIDTH, Key, Sheet, box, curve
+from hetergraph.wording import counted
 
 LEFT, RIGHT, LANE = 250.0, WIDTH - MARGIN - 32, 30.0
 LABEL = LEFT - MARGIN - 18

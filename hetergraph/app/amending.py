@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from msgspec import UNSET, UnsetType
 
-from hetergraph.app.printing import counted, note, plain
+from hetergraph.app.printing import note, plain
 from hetergraph.app.sources import Origin, RoomOption
 from hetergraph.conversation import Room, Utterance
 from hetergraph.errors import InputError, unknown
@@ -13,6 +13,7 @@ from hetergraph.store import links, open_store, reading
 from hetergraph.store.entries import Correction
 from hetergraph.store.forgetting import forget_person
 from hetergraph.store.protocol import Head, Store
+from hetergraph.wording import counted
 
 StoreArgument = Annotated[str, typer.Argument(metavar="STORE", help="A store that `ingest` wrote.")]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from hetergraph.app import amending
-from hetergraph.app.printing import counted, note, plain
+from hetergraph.app.printing import note, plain
 from hetergraph.app.sources import (
     ColumnOption,
     DateOrderOption,
@@ -24,6 +24,7 @@ from hetergraph.errors import InputError
 from hetergraph.progress import progress
 from hetergraph.store import is_store, links, merging, open_store, reading
 from hetergraph.store.protocol import Store
+from hetergraph.wording import counted
 
 if TYPE_CHECKING:
     from hetergraph.engine import Engine

@@ -18,10 +18,6 @@ def note(text: str) -> None:
     stderr.print(plain(text))
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def message_line(utterance: Utterance, short: Mapping[str, str], width: int = 160) -> str:
     """A message with its short id, cut to `width`."""
     text = " ".join(utterance.text[: 4 * width].split())

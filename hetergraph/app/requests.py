@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from hetergraph.casting import cast
-from hetergraph.conversation import SKILLS, Link, Reply, Room, Utterance, with_threads
-from hetergraph.errors import InputError, unknown
+from hetergraph.casting import cast, choose_skill
+from hetergraph.connectors.drafts import MAX_TEXT
+from hetergraph.conversation import Link, Reply, Room, Utterance, with_threads
+from hetergraph.errors import InputError
 
 if TYPE_CHECKING:
     from hetergraph.engine import Engine
 
 MOST_MESSAGES = 100_000
-MOST_CHARACTERS = 1_000_000  # of one message
 
 
 class Message(BaseModel):
@@ -26,7 +26,7 @@ class Message(BaseModel):
     id: str | None = None
     speaker: str = Field(min_length=1)
     speaker_id: str | None = None
-    text: str = Field(max_length=MOST_CHARACTERS)
+    text: str = Field(max_length=MAX_TEXT)
     time: dt.datetime | None = None
     reply_to: str | None = None
 
@@ -62,8 +62,7 @@ class Request(BaseModel):
         """Refuse now what the engine would refuse later."""
         if unsupported := [name for name in ("knowledge", "profile", "style") if getattr(self, name)]:
             raise InputError(f"This version cannot use {' or '.join(unsupported)}. Leave it out.")
-        if self.skill is not None and self.skill not in SKILLS:
-            raise unknown("skill", self.skill, SKILLS)
+        choose_skill(self.skill)
         cast(room := self.room(), self.speaker, self.to)
         if self.reply_to is not None:
             room.index(self.reply_to)

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from hetergraph.app.printing import counted, message_line, note, plain
+from hetergraph.app.printing import message_line, note, plain
 from hetergraph.app.sources import (
     ColumnOption,
     DateOrderOption,
@@ -18,6 +18,7 @@ from hetergraph.app.sources import (
 )
 from hetergraph.conversation import Room, Utterance, short_ids
 from hetergraph.questions import unanswered
+from hetergraph.wording import counted
 
 commands = typer.Typer()
 

@@ -64,7 +64,7 @@ def train(
     from hetergraph.model.weights import Weights
     from hetergraph.training.runs import Run
 
-    run = Run(Weights(model) if model else Weights(), Weights(output), backbone, steps, seed)
+    run = Run(Weights.find(model), Weights(output), backbone, steps, seed)
     parts = {"encoder": part is not Part.chat, "chat": part is not Part.encoder}
     if corpora:
         run.afresh(corpora, **parts)
@@ -105,7 +105,7 @@ def evaluate(
     truths = irc(corpora, split) if corpora else [truth for truth in map(from_room, latest(rooms)) if truth.links]
     if not truths:
         raise InputError(f"{source} states no reply links to measure against. Add some with `hetergraph correct`.")
-    weights = Weights(model) if model else Weights()
+    weights = Weights.find(model)
     encoder = weights.encoder()
     if ablate and corpora:
         if ablate is not Part.chat:

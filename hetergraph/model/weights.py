@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from hetergraph.data import WEIGHTS
 from hetergraph.errors import InputError
@@ -20,7 +21,12 @@ def canonical(backbone: str) -> str:
 
 @dataclass(frozen=True)
 class Weights:
-    folder: Path = WEIGHTS
+    folder: Path
+
+    @classmethod
+    def find(cls, model: str | Path | None) -> Self:
+        """The user's folder, or else the shipped one."""
+        return cls(WEIGHTS if model is None else Path(model))
 
     def path(self, part: str) -> Path:
         return self.folder / f"{part}.safetensors"
