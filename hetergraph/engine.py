@@ -13,6 +13,7 @@ from hetergraph.graph.hetero import to_heterodata
 from hetergraph.model import linking, turns, writing
 from hetergraph.model.bridge import gather
 from hetergraph.model.decoder import Decoder
+from hetergraph.model.meaning import Meaning
 from hetergraph.model.weights import Weights
 
 
@@ -25,6 +26,10 @@ class Engine:
     def load(cls, model: str | Path | None = None, backbone: str | None = None) -> Self:
         """The shipped weights, or those in the folder `model`. `backbone` is a Hugging Face name or a folder."""
         return cls(Weights.find(model), backbone)
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return Meaning(self.encoder.config.text_model)
 
     @cached_property
     def decoder(self) -> Decoder:
