@@ -10,8 +10,8 @@ from sys import intern
 from unicodedata import normalize
 
 from hetergraph.connectors.dates import DATE, MOST_SECONDS, TIME, DateOrder, Order, day, settle_order, time_of_day
-from hetergraph.connectors.exports import located
 from hetergraph.errors import InputError
+from hetergraph.textfile import located
 
 Moment = tuple[dt.datetime | None, dt.time | None]
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from hetergraph.connectors.exports import located
+from hetergraph.textfile import located
 
 DateOrder = Literal["dmy", "mdy"]
 Order = DateOrder | Literal["ymd"]

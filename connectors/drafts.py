@@ -12,9 +12,9 @@ from msgspec.json import encode
 from msgspec.structs import replace
 
 from hetergraph.connectors.dates import CLOCK_CHANGE, DateOrder
-from hetergraph.connectors.exports import located
 from hetergraph.conversation import Room, Utterance
 from hetergraph.store.packed import Packed, drained, packed, packed_room
+from hetergraph.textfile import located
 
 T = TypeVar("T")
 

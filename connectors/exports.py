@@ -1,14 +1,12 @@
 """The files of an export, whether it is one file, a folder or a zip."""
 
 import io
-import json
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from mimetypes import guess_type
 from pathlib import Path, PurePath
 from typing import IO
@@ -16,70 +14,22 @@ from typing import IO
 from ftfy import guess_bytes
 
 from hetergraph.errors import InputError
+from hetergraph.textfile import TextFile
 
 MAX_UNPACKED = 4 << 30  # bytes of text that one zip may hold
-HEAD = 1 << 16
-OLD_MAC = re.compile(r"[^\r\n]*\r(?!\r*\n)")  # a lone CR ends lines only in a file whose first line ends so
 UTF8_NAME = 0x800  # the zip flag that marks a member's name as UTF-8
 
 
-def located(place: object, problem: str, line: int | None = None) -> InputError:
-    return InputError(f"{place}, line {line}: {problem}" if line else f"{place}: {problem}")
-
-
 @dataclass(frozen=True, eq=False)
-class File:
-    """One file of an export."""
+class File(TextFile):
+    """One file of an export. In its path, a zip counts as a folder."""
 
-    path: PurePath  # a zip counts as a folder
-    open: Callable[[], IO[bytes]]
     neighbours: dict[PurePath, "File"]  # every file of the same export
-
-    def error(self, problem: str, line: int | None = None) -> InputError:
-        return located(self.path, problem, line)
-
-    @contextmanager
-    def stream(self, newline: str | None = "\n") -> Iterator[IO[str]]:
-        """The text, with bytes that are not Unicode kept as surrogate escapes."""
-        try:
-            with self.open() as raw:
-                encoding = json.detect_encoding(raw.read(4))
-                raw.seek(0)
-                yield io.TextIOWrapper(raw, encoding, "surrogateescape", newline)
-        except (OSError, EOFError, UnicodeError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-            raise self.error(f"it cannot be read ({error}). Check that it is whole, and yours to read.") from error
-
-    def lines(self) -> Iterator[str]:
-        """Each line with its ending. Lines are decoded one by one, because old logs mix encodings."""
-        with self.stream(None if OLD_MAC.match(self.head) else "\n") as stream:
-            yield from map(_decoded, stream)
-
-    @property
-    def head(self) -> str:
-        """The start of the text, to recognise the format by."""
-        return _head(self)
-
-    def first_lines(self, count: int) -> list[str]:
-        """The first lines without their endings, cut short if they are very long."""
-        return re.split("\r" if OLD_MAC.match(self.head) else "\r?\n", self.head, maxsplit=count)[:count]
 
     def has_keys(self, *keys: str) -> bool:
         """Whether the file is JSON that uses all these keys near its start."""
         is_json = re.match(r'\s*(\[\s*)?\{\s*"', self.head) is not None
         return is_json and all(re.search(rf'"{re.escape(key)}"\s*:', self.head) for key in keys)
-
-
-@lru_cache(maxsize=1)
-def _head(file: File) -> str:
-    with file.stream() as stream:
-        try:
-            return "".join(map(_decoded, stream.read(HEAD).splitlines(keepends=True)))
-        except UnicodeError:
-            return "\0"  # binary, such as an attachment, which no format will recognise
-
-
-def _decoded(line: str) -> str:
-    return line if line.isascii() else guess_bytes(line.encode(errors="surrogateescape"))[0]
 
 
 @contextmanager

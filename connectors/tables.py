@@ -12,9 +12,9 @@ from hetergraph.connectors import cells
 from hetergraph.connectors.cells import identifier
 from hetergraph.connectors.columns import USUAL, is_record, places, suffice
 from hetergraph.connectors.drafts import Draft, Reading
-from hetergraph.connectors.exports import located
 from hetergraph.conversation import Utterance
 from hetergraph.errors import InputError, unknown
+from hetergraph.textfile import located
 
 Header = tuple[str, ...]
 Row = tuple[int | None, Header, Sequence[Any]]  # with its line. Only in JSON can the header change from row to row.
