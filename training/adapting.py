@@ -14,7 +14,7 @@ from hetergraph.model import checkpoint
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.encoder import Encoder
 from hetergraph.progress import stderr
-from hetergraph.training import evaluation
+from hetergraph.training import evaluation, processes
 from hetergraph.training.examples import balance, examples
 from hetergraph.training.excerpts import Pool, to_sheet
 from hetergraph.training.labelled import Labelled, from_room
@@ -45,7 +45,8 @@ def improve(task: Task, part: nn.Module, loss: Callable[[], float], snapshot: Pa
     """Train, and go back to the old weights unless the held-back `loss` fell."""
     before, old = loss(), copy.deepcopy(checkpoint.learned(part))
     fit(task, snapshot)
-    if (after := loss()) >= before:
+    before, after = processes.agreed((before, loss()))  # machines round differently, and must keep the same weights
+    if after >= before:
         part.load_state_dict(old, strict=False)
     return before, after, after < before
 

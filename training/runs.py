@@ -11,7 +11,7 @@ from hetergraph.model.config import BridgeConfig, EncoderConfig, SkillConfig
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.encoder import Encoder
 from hetergraph.model.weights import Weights, canonical
-from hetergraph.training import recipes
+from hetergraph.training import processes, recipes
 from hetergraph.training.adapting import Change, adapt_chat, adapt_encoder
 from hetergraph.training.loop import Schedule
 
@@ -23,6 +23,9 @@ class Run:
     backbone: str | None
     steps: int | None
     seed: int
+
+    def __post_init__(self) -> None:
+        processes.join()
 
     def snapshot(self, part: str) -> Path:
         return self.output.folder / f"{part}.unfinished"
@@ -61,6 +64,8 @@ class Run:
         return changes
 
     def finish(self, encoder: Encoder, decoder: Decoder | None) -> None:
+        if not processes.is_first():
+            return
         self.output.save(encoder, decoder)
         for part in ("encoder", "chat"):
             self.snapshot(part).unlink(missing_ok=True)
