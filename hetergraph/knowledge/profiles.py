@@ -10,6 +10,7 @@ import yaml
 
 from hetergraph.conversation import Source, Triple
 from hetergraph.errors import InputError
+from hetergraph.knowledge.documents import BULLET
 from hetergraph.knowledge.facts import SAYS, Fact, Kind
 from hetergraph.knowledge.passages import sentences
 from hetergraph.knowledge.values import flat, from_json
@@ -18,7 +19,6 @@ from hetergraph.textfile import TextFile, located
 Profile = Mapping[str, Any] | Sequence[str]
 
 MOST_BYTES = 1 << 18
-BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
 class AsTyped(yaml.BaseLoader):
@@ -38,7 +38,7 @@ def _yaml(file: TextFile) -> object:
 
 
 def _lines(file: TextFile) -> list[str]:
-    return [said for line in file.text().split("\n") for said in sentences(BULLET.sub("", line))]
+    return [said.text for line in file.text().split("\n") for said in sentences(re.sub(f"^{BULLET.pattern}", "", line))]
 
 
 READERS: dict[str, Callable[[TextFile], object]] = {
