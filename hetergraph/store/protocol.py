@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, NamedTuple, Protocol
 
+from hetergraph.knowledge.index import Index
 from hetergraph.store.entries import Entry
 
 BATCH = 2000  # entries in memory at a time
@@ -27,8 +28,8 @@ class Alias(NamedTuple):
     name: str
 
 
-class Store(Protocol):
-    """Rooms of entries. `room` is always a name, and entries come back in order of position.
+class Store(Index, Protocol):
+    """Rooms of entries, and shelves of facts. `room` is always a name, and entries come back in order of position.
 
     Every call but `scrub` and `close` is made inside a transaction.
     """
@@ -43,7 +44,7 @@ class Store(Protocol):
         """Create the room, or update the one of that name."""
 
     def drop(self, room: str) -> None:
-        """Delete a room and all that is in it."""
+        """Delete a room and all that is in it, and every shelf whose scope names it."""
 
     def holders(self, ids: Sequence[str], most: int) -> Counter[str]:
         """How many of the ids each room holds, counting at most `most` rooms for any one id."""
@@ -68,6 +69,9 @@ class Store(Protocol):
 
     def latest(self, room: str, alias: Alias, before: int) -> Entry | None:
         """The last entry spoken under this alias at a position under `before`."""
+
+    def asked(self, room: str, words: Sequence[str], before: int, most: int) -> list[Entry]:
+        """The entries under `before` that match `QUESTION` and have some of the words; but best first, by BM25."""
 
     def put(self, room: str, entries: Sequence[Entry]) -> None:
         """Add entries, or replace those that have the same ids."""

@@ -1,4 +1,5 @@
--- Version 1 of the store file. `docs/store.md` describes it. A change here needs a new version and a migration.
+-- The rooms of a store file, as `docs/store.md` describes them. A change here needs a new version and a migration.
+-- Version 2 adds the tables of `knowledge/sqlite_index.py` and `store/sqlite_questions.py`.
 
 CREATE TABLE rooms (
     room INTEGER PRIMARY KEY,

@@ -4,12 +4,16 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
 from msgspec import json
 
 from hetergraph.conversation import Utterance
+from hetergraph.knowledge.fulltext import SECTION
+from hetergraph.knowledge.sqlite_index import SqliteIndex
+from hetergraph.store import sqlite_questions as questions
 from hetergraph.store.entries import Correction, Entry, Links
 from hetergraph.store.protocol import Alias, Field, Head, batches
 from hetergraph.store.sqlite_file import SqliteFile
@@ -30,7 +34,7 @@ SPEAKS = "EXISTS (SELECT 1 FROM utterances WHERE utterances.person = people.pers
 LAST_CHARACTER = "\U0010ffff"
 
 
-class SqliteStore(SqliteFile):
+class SqliteStore(SqliteFile, SqliteIndex):
     def heads(self, *, name: str | None = None, key: str | None = None) -> list[Head]:
         given = {column: value for column, value in {"name": name, "key": key}.items() if value is not None}
         conditions = "".join(f" AND {column} = :{column}" for column in given)
@@ -45,6 +49,11 @@ class SqliteStore(SqliteFile):
         )
 
     def drop(self, room: str) -> None:
+        for shelf in self.shelves():
+            if shelf.scope.room == room:
+                self.put_notes(shelf, [])
+        if (number := self._value(f"SELECT {ROOM}", room)) is not None:
+            questions.clear(self.db, number)
         for table in ("utterances", "people", "rooms"):
             self.db.execute(f"DELETE FROM {table} WHERE room = {ROOM}", (room,))
 
@@ -100,11 +109,20 @@ class SqliteStore(SqliteFile):
         condition = "utterances.person = ? AND position < ? ORDER BY position DESC LIMIT 1"
         return next(iter(self._select(condition, self._person(room, alias), before)), None)
 
+    def asked(self, room: str, words: Sequence[str], before: int, most: int) -> list[Entry]:
+        if (number := self._value(f"SELECT {ROOM}", room)) is None:
+            return []
+        ranked = questions.section(self.db, number).ranked(words)
+        found = (self._select("utterance = ? AND position < ?", row % SECTION, before) for _, row in ranked)
+        return [entry for [entry] in islice(filter(None, found), most)]
+
     def put(self, room: str, entries: Sequence[Entry]) -> None:
         aliases = [(entry.utterance.speaker_id, entry.utterance.speaker) for entry in entries]
         people = {alias: self._person(room, alias) or self._add_person(room, alias) for alias in dict.fromkeys(aliases)}
         number = self._value(f"SELECT {ROOM}", room)
-        self.db.executemany(PUT, map(_row, (number for _ in entries), map(people.__getitem__, aliases), entries))
+        texts = {entry.utterance.id: entry.utterance.text for entry in entries}
+        with questions.updated(self.db, number, texts):
+            self.db.executemany(PUT, map(_row, (number for _ in entries), map(people.__getitem__, aliases), entries))
 
     def shift(self, room: str, span: range, by: int) -> None:
         self.db.execute(
@@ -113,11 +131,14 @@ class SqliteStore(SqliteFile):
         )
 
     def remove(self, room: str, ids: Collection[str]) -> None:
-        self.db.executemany(f"DELETE FROM utterances WHERE {IN_ROOM} AND id = ?", ((room, gone) for gone in ids))
+        with questions.updated(self.db, self._value(f"SELECT {ROOM}", room), dict.fromkeys(ids, "")):
+            self.db.executemany(f"DELETE FROM utterances WHERE {IN_ROOM} AND id = ?", ((room, gone) for gone in ids))
 
     def scrub(self) -> None:
         with self.transaction(write=True):
             self.db.execute(f"DELETE FROM people WHERE NOT {SPEAKS}")
+            for table in ("questions", "wordings"):  # until then, FTS5 only marks a deleted row's words
+                self.db.execute(f"INSERT INTO {table} ({table}) VALUES ('rebuild')")
         super().scrub()
 
     def _person(self, room: str, alias: tuple[str, str]) -> int | None:

@@ -7,10 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from hetergraph.errors import InputError
+from hetergraph.knowledge.sqlite_index import TABLES
+from hetergraph.store import sqlite_questions
 
 HEADER = b"SQLite format 3\0"
 APPLICATION_ID = int.from_bytes(b"HGRF")
-VERSION = 1
+VERSION = 2
 
 REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program is using the store. Try again when it has finished.",
@@ -62,31 +64,46 @@ class SqliteFile:
 
     def _prepare(self, create: bool) -> None:
         with self.transaction():
-            is_blank = self._is_blank()
-        if is_blank and not create:
+            version = self._version()
+        if not (version or create):
             raise InputError(f"{self.path} holds no rooms. Add some with `hetergraph ingest`.")
         with self._explained():
             # Foreign keys stay unenforced: checking them would almost double the time of an ingest.
             self.db.executescript("PRAGMA synchronous = FULL; PRAGMA cache_size = -49152")
-            if is_blank:
+            if not version:
                 self.db.execute("PRAGMA journal_mode = WAL")
-                self._create()
+            if version < VERSION:
+                try:
+                    self._upgrade()
+                except sqlite3.Error as error:
+                    if not version or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_READONLY:
+                        raise
+                    self._run(TABLES.format(schema="temp"))  # an old file that cannot be changed knows no facts
 
-    def _create(self) -> None:
-        with self.transaction(write=True):
-            if self._is_blank():  # another writer may have come first
-                for statement in files("hetergraph.store").joinpath("schema.sql").read_text("utf-8").split(";\n"):
-                    self.db.execute(statement)
+    def _upgrade(self) -> None:
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            version = self._version()  # another writer may have come first
+            if version < 1:
+                self._run(files("hetergraph.store").joinpath("schema.sql").read_text("utf-8"))
                 self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                self.db.execute(f"PRAGMA user_version = {VERSION}")
+            if version < 2:
+                self._run(TABLES.format(schema="main"))
+                sqlite_questions.create(self.db, "main")
+                self.db.execute("PRAGMA user_version = 2")
 
-    def _is_blank(self) -> bool:
-        """Whether the database is still empty. Refuses one that this version must not touch."""
+    def _run(self, script: str) -> None:
+        """Unlike `executescript`, this commits nothing."""
+        for statement in script.split(";\n"):
+            self.db.execute(statement)
+
+    def _version(self) -> int:
+        """0 for a database that is still empty. Refuses one that this version must not touch."""
         application, version, tables = self.db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
         if not (application or version or tables):
-            return True
+            return 0
         if application != APPLICATION_ID:
             raise InputError(f"{self.path} is another program's database. {REMEDIES[sqlite3.SQLITE_NOTADB]}")
         if version > VERSION:
@@ -94,7 +111,7 @@ class SqliteFile:
                 f"{self.path} is a store of version {version}, and this hetergraph reads up to version {VERSION}. "
                 "Upgrade hetergraph."
             )
-        return False
+        return int(version)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
