@@ -7,9 +7,8 @@ from hetergraph.conversation import Room, Utterance
 from hetergraph.errors import InputError
 from hetergraph.store.entries import Entry
 from hetergraph.store.forgetting import without_forgotten
-from hetergraph.store.links import Linker, _keep, _stretch, save
+from hetergraph.store.links import Linker, link, save
 from hetergraph.store.protocol import Head, Store, by_id
-from hetergraph.store.reading import as_room
 
 CATCH_UP = 200  # earlier messages that are linked too, if they are not yet; a longer backlog is left to `ingest`
 
@@ -37,7 +36,7 @@ def append(store: Store, name: str, messages: Sequence[Utterance], linker: Linke
             store.put_head(head)
             save(store, name, [Entry(position, said) for position, said in enumerate(new, end)])
     if linker is not None:
-        _link(store, head, linker, range(end - CATCH_UP, end + len(new)))
+        link(store, head, linker, first=end - CATCH_UP)
     with store.transaction():
         return Appended(head, [entry.utterance for entry in store.where(name, "id", ids)], len(new))
 
@@ -49,14 +48,3 @@ def _unseen(messages: Room, stored: dict[str, Entry]) -> list[Utterance]:
         if (first.speaker, first.text) != (said.speaker, said.text):
             raise Clash(f"In {messages.name!r}, another message has the id {said.id!r}. Give each its own.")
     return [said for key, said in seen.items() if key not in stored]
-
-
-def _link(store: Store, head: Head, linker: Linker, span: range) -> None:
-    with store.transaction():
-        if (start := store.first_unlinked(head.name, span.start)) is None or start >= span.stop:
-            return
-        context, entries = _stretch(store, head.name, range(start, span.stop))
-    earlier = as_room(head, context)
-    room = linker(earlier.holding([*earlier, *as_room(head, entries)]), len(earlier))
-    with store.transaction(write=True):
-        _keep(store, head.name, entries, room.utterances[len(earlier) :])

@@ -17,11 +17,19 @@ STRIDE = 10_000  # messages linked at a time, and the most work that a kill can 
 
 
 def link(
-    store: Store, head: Head, linker: Linker, advance: Callable[[float], None] = lambda _: None, stride: int = STRIDE
+    store: Store,
+    head: Head,
+    linker: Linker,
+    advance: Callable[[float], None] = lambda _: None,
+    stride: int = STRIDE,
+    first: int | None = None,
 ) -> None:
-    """Link the messages that the engine has not been over. Holds no transaction while the engine runs."""
+    """Link the messages, from position `first` on, that the engine has not been over.
+
+    Holds no transaction while the engine runs.
+    """
     with store.transaction():
-        done = store.span(head.name).start
+        done = store.span(head.name).start if first is None else first
     while True:
         with store.transaction():
             if (start := store.first_unlinked(head.name, done)) is None:
