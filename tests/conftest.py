@@ -86,10 +86,14 @@ def new_decoder(pretrained):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory, new_encoder, new_decoder):
     """A folder for `--model`."""
+    from hetergraph.casting import SKILLS
     from hetergraph.model.weights import Weights
+    from tests.tiny import grounded
 
     folder, encoder = tmp_path_factory.mktemp("model"), new_encoder()
-    Weights(folder).save(encoder, new_decoder(encoder, noise=0.2))
+    Weights(folder).save(encoder, chat := new_decoder(encoder, noise=0.2))
+    for skill in SKILLS[1:]:
+        Weights(folder).save_skill(skill, grounded(chat, copying=8 * (skill == "knowledge")))
     return folder
 
 

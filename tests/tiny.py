@@ -51,6 +51,15 @@ def save_pretrained(folder):
     save_tokenizer(folder / "gpt2")
 
 
+def grounded(chat, copying=0, noise=0.2):
+    """A grounded skill on the same backbone."""
+    changes = {"attend_every": 0, "grounded": True, "copying": copying, "context": 96}
+    decoder = chat.plugged(chat.skill.config.model_copy(update=changes))
+    for parameter in decoder.skill.parameters():
+        parameter.data += noise * torch.randn_like(parameter)
+    return decoder
+
+
 def room(*lines):
     """From lines such as "ann: hello", or "bob>0: hi" for a stated reply to the first. Ids are positions."""
     said = []
