@@ -87,6 +87,8 @@ def new_decoder(pretrained):
 def tiny_model(tmp_path_factory, new_encoder, new_decoder):
     """A folder for `--model`."""
     from hetergraph.casting import SKILLS
+    from hetergraph.model.manager import Manager, ManagerConfig
+    from hetergraph.model.styles import Styles
     from hetergraph.model.weights import Weights
     from tests.tiny import grounded
 
@@ -94,6 +96,8 @@ def tiny_model(tmp_path_factory, new_encoder, new_decoder):
     Weights(folder).save(encoder, chat := new_decoder(encoder, noise=0.2))
     for skill in SKILLS[1:]:
         Weights(folder).save_skill(skill, grounded(chat, copying=8 * (skill == "knowledge")))
+    Manager(ManagerConfig(width=encoder.text.width)).save(folder / "manager.safetensors")
+    Styles().save(folder / "styles.safetensors")
     return folder
 
 

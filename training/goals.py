@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hetergraph import data
+from hetergraph.casting import GOALS
 from hetergraph.knowledge.facts import Fact
 from hetergraph.knowledge.reading import facts_of
+from hetergraph.model.grounding import numbers
 from hetergraph.training import sgd
 from hetergraph.training.sgd import Dialogue, Frame, Row, Turn
 
-GOALS = ("weather", "restaurants", "hotels", "flights", "buses", "movies", "music", "events")
 IDLE_ROW = 1 / 3  # of the turns that speak of no row, the share that is shown one all the same
 CLOSINGS = 1 / 3  # the share of goodbyes that is kept
 CLOSING = {"GOODBYE", "REQ_MORE"}
@@ -36,10 +37,6 @@ class Said(NamedTuple):
     history: list[str]  # alternating turns, the one answered last
     reply: str
     facts: list[Fact]
-
-
-def numbers(text: str) -> set[float]:
-    return {float(number) for number in re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", text))}
 
 
 def spoken_row(frame: Frame, rows: list[Row]) -> Row | None:
@@ -81,18 +78,15 @@ def about_one_row(turn: Turn, heard: str) -> str | None:
 
 
 @cache
-def refusals() -> dict[str, list[str]]:
-    """Model-written ways for each skill to say that it cannot book, some with columns to fill in."""
-    found = defaultdict(list)
-    for block in (data.FOLDER / "styles" / "declining.txt").read_text("utf-8").split("# ")[1:]:
-        skills, *lines = block.strip().split("\n")
-        for skill in skills.split():
-            found[skill] += lines
-    return found
+def blocks(name: str) -> dict[str, list[str]]:
+    """The lines of a model-written file, under the heading of each skill."""
+    found = (data.FOLDER / "styles" / f"{name}.txt").read_text("utf-8").split("# ")[1:]
+    return {skill: lines for skill, *lines in (block.strip().split("\n") for block in found)}
 
 
 def refusal(skill: str, row: Row | None, rng: random.Random) -> str | None:
-    columns = {line: set(re.findall(r"{(\w+)}", line)) for line in refusals()[skill]}
+    """One of the model-written ways to say that booking is not possible, with the row's values filled in."""
+    columns = {line: set(re.findall(r"{(\w+)}", line)) for line in blocks("declining")[skill]}
     fitting = [line for line, named in columns.items() if named <= set(row or ()) and bool(named) == bool(row)]
     return rng.choice(fitting).format_map(row or {}) if fitting else None
 
