@@ -15,7 +15,6 @@ from hetergraph.textfile import TextFile
 
 BULLET = re.compile(r"\s*(?:[-*+•◦▪–]|\d{1,2}[.)])\s+")
 RULE = re.compile(r"([-=~^*_])\1{2,}")
-HASHES = re.compile(r"(#{1,6}) +(.+)")
 SECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? +[A-Z].{0,60}[^.,]")  # 2.1 Layout
 HEADING = re.compile(r"[^\Wa-z][^:=;]*[\w)]")
 PAGE_NUMBER = re.compile(r"^\d{1,4}\b|(?<=[Pp]age )\d{1,4}\b|\b\d{1,4}$")
@@ -107,8 +106,6 @@ def _reflowed(lines: list[str], first: int) -> Iterator[Block]:
             continue
         if stop == start + 1 < len(lines) and RULE.fullmatch(lines[stop]) and not text.endswith("."):
             yield Block("heading", text, line, 1 if lines[stop][0] == "=" else 2)
-        elif heading := HASHES.fullmatch(text):
-            yield Block("heading", heading[2], line, len(heading[1]))
         elif bullet := BULLET.match(text):
             yield Block("text", text[bullet.end() :], line, 1)
         else:
@@ -117,7 +114,7 @@ def _reflowed(lines: list[str], first: int) -> Iterator[Block]:
 
 def _runs_on(line: str, following: str, width: int) -> bool:
     word = following.split()[0]
-    if BULLET.match(following) or RULE.fullmatch(word) or RULE.fullmatch(line) or line.startswith(("# ", "$ ")):
+    if BULLET.match(following) or RULE.fullmatch(word) or RULE.fullmatch(line) or line.startswith("$ "):
         return False
     if SECTION.fullmatch(following) and line.endswith(ENDS):
         return False

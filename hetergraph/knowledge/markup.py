@@ -145,7 +145,7 @@ MARKDOWN = Markdown("js-default", {"html": True}).use(front_matter_plugin).use(a
 
 def html_blocks(html: str) -> list[Block]:
     page = Page()
-    page.feed(html)
+    page.feed(html.replace("<![", "<!-["))  # a comment to a browser; Python's parser may raise on it
     page.close()
     return page.blocks
 
@@ -160,7 +160,7 @@ def markdown_blocks(markdown: str) -> list[Block]:
             token.content = f'<wbr data-line="{token.map[0] + 1}">{token.content}'
         elif token.map:
             token.attrSet("data-line", str(token.map[0] + 1 + (token.type == "fence")))
-        token.hidden = False
+        token.hidden = token.type == "front_matter"  # and not the paragraphs of a tight list, which give lines
         for child in token.children or ():
             if child.type == "text":
                 child.content = ALERT.sub(lambda alert: f"{alert[1].title()}:", child.content)

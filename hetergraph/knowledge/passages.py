@@ -76,13 +76,15 @@ def _size(*texts: str | Sentence) -> int:
 
 def _sections(blocks: Iterable[Block], name: str) -> Iterator[tuple[str, list[Block]]]:
     headings, section = {1: name}, list[Block]()
-    for block in blocks:
+    for block, following in pairwise([*blocks, Block("heading", "", 0)]):
         if block.role != "heading":
             section.append(block)
             continue
         yield _title(headings), section
         headings = {rank: text for rank, text in headings.items() if rank < block.level}
         headings[block.level], section = textwrap.shorten(block.text, LONGEST // 4, placeholder="…"), []
+        if following.role == "heading" and block.level >= max(following.level, 2):  # it heads nothing, and is kept
+            headings[block.level], section = "", [block._replace(role="text", level=0)]
     yield _title(headings), section
 
 
