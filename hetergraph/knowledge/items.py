@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from ftfy.fixes import fix_surrogates
+
 from hetergraph.conversation import Source, Triple
 from hetergraph.errors import InputError
 from hetergraph.knowledge.facts import SAYS, Fact, Kind
@@ -11,7 +13,7 @@ from hetergraph.knowledge.values import flat, is_nested, worded
 def facts_in(item: object, origin: str) -> list[Fact]:
     """One fact, or none for a blank item. A row goes by the name in its first cell."""
     if item is None or isinstance(item, str):
-        kind, triples = Kind.PASSAGE, [Triple("", SAYS, item.strip())] if item and not item.isspace() else []
+        kind, triples = Kind.PASSAGE, [Triple("", SAYS, fix_surrogates(item.strip()))] if item and item.strip() else []
     elif isinstance(item, Mapping):
         cells = flat(item)
         name = next(iter(cells.values()), "")

@@ -148,12 +148,13 @@ def _led(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
     for paragraph, following in pairwise([*paragraphs, Paragraph([])]):
         *said, last = paragraph.sentences
         level = paragraph.level
-        leads = {depth: lead for depth, lead in leads.items() if depth <= level}
+        leads = {depth: outer for depth, outer in leads.items() if depth <= level}
         introduces = following.level > level and (last.text.endswith(":") or (not said and _size(last) < SHORT))
         if OPEN_ENDED.search(last.text) and not paragraph.alone and "\n" not in last.text:  # or it would run on
             last = last._replace(text=last.text + (":" if introduces else "."))
-        if introduces and not paragraph.alone and _size(last) <= MOST // 2:
-            leads[following.level] = _joined(leads[level], last) if not said and level in leads else last
+        lead = _joined(leads[level], last) if not said and level in leads else last
+        if introduces and not paragraph.alone and _size(lead) <= MOST // 2:
+            leads[following.level] = lead
         else:
             said.append(last)
         yield paragraph._replace(sentences=said, lead=leads.get(level))

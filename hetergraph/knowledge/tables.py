@@ -18,6 +18,7 @@ from hetergraph.textfile import TextFile, located
 Row = tuple[int, list[str]]  # numbered as a spreadsheet shows it
 
 SAMPLE = 50  # rows that tell the delimiter and the header
+WIDEST = 30  # keys of a lone object that is one row
 EDGE_HEADER = re.compile(r"(subject|head|s)\t(relation|predicate|property|p)\t(object|tail|value|o)", re.IGNORECASE)
 NUMBER = re.compile(r"[\W\d]+")
 
@@ -47,7 +48,9 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
     with suppress(csv.Error):
         reader = csv.reader(io.StringIO(text[: 1 << 16]), delimiter=delimiter, skipinitialspace=True)
         widths.update(map(len, islice(reader, SAMPLE)))
-    return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, delimiter == "\t"))
+    divided = [(rows, width) for width, rows in widths.items() if width > 1]
+    is_stray = widths[1] > 1 and sum(rows for rows, _ in divided) == 1  # in a table of one column
+    return max(divided) if divided and not is_stray else (0, delimiter == "\t")
 
 
 def _rows(text: str, delimiter: str, file: TextFile) -> list[Row]:
@@ -122,7 +125,9 @@ def _items(value: object, depth: int) -> Iterator[object]:
             rest[key] = inner
     if len(rest) > 1 and all(isinstance(inner, dict) for inner in rest.values()):
         yield from ({"key" if "name" in row else "name": key, **row} for key, row in rest.items())
-    elif rest:
+    elif len(rest) > WIDEST or all(key.endswith("?") for key in rest):  # a glossary, or questions with their answers
+        yield from ({key: inner} for key, inner in rest.items())
+    else:
         yield rest
 
 

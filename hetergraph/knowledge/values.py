@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from itertools import count
 
+from ftfy.fixes import fix_surrogates
+
 from hetergraph.errors import InputError
 from hetergraph.textfile import TextFile
 
@@ -18,7 +20,9 @@ def is_nested(value: object) -> bool:
 def worded(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None or value != value else " ".join(str(value).split())  # NaN is an empty cell
+    if value is None or value != value:  # NaN is an empty cell
+        return ""
+    return fix_surrogates(" ".join(str(value).split()))  # JSON can spell half an emoji
 
 
 def flat(nested: object) -> dict[str, str]:

@@ -46,6 +46,14 @@ def test_the_keys_of_an_object_of_rows_name_them(tmp_path):
     assert texts(tmp_path, "a.json", content) == ["name: saw; free: yes", "name: drill; kept shelf: 2"]
 
 
+def test_a_comma_in_a_lone_column_is_text(tmp_path):
+    assert texts(tmp_path, "a.csv", "name\nLee, J\nKim\n") == ["name: Lee, J", "name: Kim"]
+
+
+def test_each_question_of_an_object_is_a_row_and_half_an_emoji_is_replaced(tmp_path):
+    assert texts(tmp_path, "a.json", r'{"Open?": "Daily", "Free?": "\ud83d"}') == ["Open?: Daily", "Free?: \ufffd"]
+
+
 def test_a_header_that_may_be_a_row_is_pointed_out(tmp_path, capsys):
     facts(tmp_path, "a.csv", "saw,3\ndrill,7\n")
     assert "took row 1 for the header" in capsys.readouterr().err
