@@ -9,6 +9,7 @@ from hetergraph.app.printing import note, plain
 from hetergraph.app.sources import Origin, RoomOption
 from hetergraph.conversation import Room, Utterance
 from hetergraph.errors import InputError, unknown
+from hetergraph.knowledge.index import Shelf
 from hetergraph.store import links, open_store, reading
 from hetergraph.store.entries import Correction
 from hetergraph.store.forgetting import forget_person
@@ -52,7 +53,9 @@ def forget(
     room: Annotated[
         str | None, typer.Option(metavar="NAME", help="The room to delete, or to look for --person in.")
     ] = None,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Delete this person's messages.")] = None,
+    person: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Delete this person's messages, triples and profile.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     finish: Annotated[bool, typer.Option("--finish", help="Only erase what an interrupted forget left.")] = False,
 ) -> None:
@@ -91,11 +94,18 @@ def _delete(store: Store, origin: Origin, person: str | None, yes: bool) -> list
     """Ask, delete, and return a line for each room touched."""
     with store.transaction():
         heads = origin.named(store.heads())
-        targets = {} if person is None else _whereabouts(store, heads, person)
-    what = f"the room {heads[0].name!r}" if person is None else f"{person!r} from {', '.join(map(repr, targets))}"
+        targets = {} if person is None else whereabouts(store, heads, person)
+        silent = [] if person is None else _silent_shelves(store, origin, heads, person, targets)
+        if person is not None and not (targets or silent):
+            raise unknown("person", person, (alias.name for head in heads for alias in store.aliases(head.name)))
+    rooms = ", ".join(map(repr, targets)) or "the store"
+    what = f"the room {heads[0].name!r}" if person is None else f"{person!r} from {rooms}"
     if not yes:
         typer.confirm(f"Delete {what} for good?", abort=True, err=True)
     with store.transaction(write=True):
+        held = sum(store.shelves().values())
+        for shelf in silent:
+            store.put_notes(shelf, [])
         if person is None:
             deleted = {heads[0].name: len(store.span(heads[0].name))}
             store.drop(heads[0].name)
@@ -103,15 +113,23 @@ def _delete(store: Store, origin: Origin, person: str | None, yes: bool) -> list
             current = [head for head in store.heads() if head.name in targets]
             deleted = {head.name: forget_person(store, head, targets[head.name]) for head in current}
             note("Other people's messages stay as they wrote them, and may still name or quote this person.")
-    return [f"{name}: {counted(number, 'message')} deleted" for name, number in deleted.items()]
+        triples = held - sum(store.shelves().values())
+    lines = [f"{name}: {counted(number, 'message')} deleted" for name, number in deleted.items()]
+    return [*lines, f"{counted(triples, 'triple')} of knowledge and profiles deleted"] if triples else lines
 
 
-def _whereabouts(store: Store, heads: list[Head], name: str) -> dict[str, str]:
+def _silent_shelves(store: Store, origin: Origin, heads: list[Head], name: str, ids: dict[str, str]) -> list[Shelf]:
+    """What was stored for them where they have not spoken, and so have their name as their id."""
+    rooms: set[str | None] = {head.name for head in heads if head.name not in ids}
+    rooms |= {None} if origin.room is None else set()
+    return [shelf for shelf in store.shelves() if shelf.scope.speaker_id == name and shelf.scope.room in rooms]
+
+
+def whereabouts(store: Store, heads: list[Head], name: str) -> dict[str, str]:
     """The person's id in each room that has them. Namesakes are refused, since a wrong guess cannot be undone."""
-    found, names = {}, set[str]()
+    found = {}
     for head in heads:
         outline = reading.outline(store, head)
-        names |= {said.speaker for said in outline}
         if (person := outline.person(name)) is None:
             continue
         namesakes = {
@@ -121,8 +139,6 @@ def _whereabouts(store: Store, heads: list[Head], name: str) -> dict[str, str]:
             person = name
         elif len(namesakes) > 1:
             ids = ", ".join(map(repr, sorted(namesakes)))
-            raise InputError(f"Several people in {head.name!r} have gone by {name!r}. Give --person one of {ids}.")
+            raise InputError(f"Several people in {head.name!r} have gone by {name!r}. Give an id, one of {ids}.")
         found[head.name] = person
-    if not found:
-        raise unknown("person", name, names)
     return found

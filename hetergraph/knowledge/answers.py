@@ -1,7 +1,7 @@
 """Telling which message of an exchange answers its question."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from hetergraph.conversation import Utterance
 from hetergraph.knowledge.words import keywords, stems
@@ -19,13 +19,26 @@ EMPTY = re.compile(
 CLARIFYING = re.compile(r"^(?:what|which|where|why|how|(?:do|did|are|have|can|could) you|is (?:it|that|this))\b", re.I)
 SUGGESTION = re.compile(r"\b(?:(?:have|did) you tr(?:y|ied)|(?:how|what) about|why not|try)\b", re.IGNORECASE)
 SPECIFIC = re.compile(r"https?://|`|\w[/_.]\w|\s--?\w|\d")
+OPENING = re.compile(r"@?([^\s:,]+) ?[:,]?\s+(?=\S)")
+PERSONAL = re.compile(r"\b(?:you|your|yours|u|ur)\b", re.IGNORECASE)
+POLITE = re.compile(
+    r"\b(?:(?:how|where) (?:do|can|would)|thank|of) you\b"
+    r"|\byou (?:guys|all|folks|please|know|remember|recommend|suggest|help|tell|explain|remind)\b",
+    re.IGNORECASE,
+)
 SHORT = 6  # keywords; a message with more says something besides its thanks or its shrug
 
 
-def body(said: Utterance) -> str:
-    """The text without its opening `nick:`."""
-    names = "|".join(map(re.escape, said.addressees))
-    return re.sub(rf"^@?(?:{names})[:,]?\s+", "", said.text, flags=re.IGNORECASE) if names else said.text
+def body(said: Utterance, names: Container[str]) -> str:
+    """The text without the name that opens it. `names` are in lower case."""
+    opening = OPENING.match(said.text)
+    is_name = opening and (opening[1].lower() in names or opening[1] in said.addressees or said.text.startswith("@"))
+    return said.text[opening.end() :] if opening and is_name else said.text
+
+
+def is_general(question: str) -> bool:
+    """Whether it would have the same answer whoever was asked."""
+    return bool(QUESTION.search(question)) and not PERSONAL.search(POLITE.sub("", question))
 
 
 def best_answer(question: Utterance, replies: Iterable[Utterance]) -> Utterance | None:
@@ -36,8 +49,8 @@ def best_answer(question: Utterance, replies: Iterable[Utterance]) -> Utterance 
             continue
         depths[said.id] = depths[said.reply_to] + 1
         if said.speaker_id != question.speaker_id:
-            if _is_answer(body(said), question):
-                answers[said.id], scores[said.id] = said, _substance(body(said)) - 0.3 * depths[said.id]
+            if _is_answer(said.text, question):
+                answers[said.id], scores[said.id] = said, _substance(said.text) - 0.3 * depths[said.id]
         elif said.reply_to in scores:
             scores[said.reply_to] += -2 if FAILURE.search(said.text) else 1.5 if THANKS.search(said.text) else 0
         elif depths[said.id] == 1:

@@ -7,10 +7,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Protocol
 
-from hetergraph.conversation import Room, Source, Triple, Utterance, short_ids
-from hetergraph.knowledge.answers import best_answer, body
+from msgspec.structs import replace
+
+from hetergraph.conversation import REACH, Room, Source, Triple, Utterance, short_ids
+from hetergraph.knowledge.answers import best_answer, body, is_general
 from hetergraph.knowledge.facts import Fact, Kind, Query
-from hetergraph.knowledge.fulltext import FTS, Section
+from hetergraph.knowledge.fulltext import FTS, MOST_TERMS, Section
 from hetergraph.knowledge.words import keywords, name_of, stem, stems
 from hetergraph.questions import QUESTION
 
@@ -46,21 +48,31 @@ class Past:
 
 def recall(history: History, query: Query) -> list[Fact]:
     """The answers to earlier questions that mean the same as the message answered. The cheapest tests come first."""
-    if not (query.thread and QUESTION.search(message := body(query.thread[-1]))):
+    if not (query.thread and QUESTION.search(query.thread[-1].text)):
         return []
-    own, wanted = {name for said in query.thread for name in (said.id, said.thread) if name}, stems(message)
-    earlier = [said for said in history.asked(keywords(message)) if own.isdisjoint((said.id, said.thread))]
-    if not (earlier := [said for said in earlier if _overlaps(wanted, stems(body(said)))][:COMPARED]):
+    names = {said.speaker.lower() for said in query.room.utterances[-REACH:]} | {query.speaker.name.lower()}
+    message = _bare(query.thread[-1], names)
+    own = {name for said in query.thread for name in (said.id, said.thread) if name}
+    asked = [_bare(said, names) for said in history.asked(keywords(message.text))] if is_general(message.text) else []
+    earlier = [said for said in asked if own.isdisjoint((said.id, said.thread)) and _is_alike(said, message)][:COMPARED]
+    if not earlier:
         return []
-    vectors = query.embed([message, *map(body, earlier)])
+    vectors = query.embed([said.text for said in (message, *earlier)])
     cosines = dict(zip(earlier, (vectors[1:] @ vectors[0]).tolist(), strict=True))
     close = sorted((said for said in earlier if cosines[said] >= CLOSE), key=lambda said: -cosines[said])
     facts = (_answered(history, query, question, own) for question in close)
     return list(islice(filter(None, facts), OFFERED))
 
 
-def _overlaps(wanted: set[str], held: set[str]) -> bool:
-    return len(wanted & held) >= (1 if min(len(wanted), len(held)) <= 3 else 2)
+def _bare(said: Utterance, names: set[str]) -> Utterance:
+    return replace(said, text=body(said, names))
+
+
+def _is_alike(earlier: Utterance, message: Utterance) -> bool:
+    """One shared word will do for short questions that open threads, but not for "is it working?" inside one."""
+    first, second = stems(earlier.text), stems(message.text)
+    stand_alone = earlier.reply_to is None and message.reply_to is None and min(len(first), len(second)) <= 3
+    return is_general(earlier.text) and len(first & second) >= (1 if stand_alone else 2)
 
 
 def _answered(history: History, query: Query, question: Utterance, own: set[str]) -> Fact | None:
@@ -68,22 +80,31 @@ def _answered(history: History, query: Query, question: Utterance, own: set[str]
     start = next((place + 1 for place, said in enumerate(near) if said.id == question.id), len(near))
     if any(said.link is None for said in near[start:]):
         near = list(query.link(query.room.holding(near)))
+    family = _descendants(history, question, near[start:])
+    if not own.isdisjoint(said.id for said in family):
+        return None
+    names = {said.speaker.lower() for said in (*near, *family)}
+    # A bot that cited its own words would turn a guess into a source.
+    usable = (_bare(said, names) for said in family if not (said.bot and said.speaker_id == query.speaker.id))
+    if (answer := best_answer(question, usable)) is None:
+        return None
+    triple = Triple(question.text, "answered", answer.text)
+    return Fact(Kind.ANSWER, (Source(triple, f"{answer.speaker}, message {history.short_id(answer.id)}"),))
+
+
+def _descendants(history: History, question: Utterance, following: list[Utterance]) -> list[Utterance]:
+    """Those among the messages that follow it, then those linked to it from further on. Parents come first."""
     family = {question.id: question}
-    for said in near[start:]:
+    for said in following:
         if said.reply_to in family:
             family[said.id] = said
-    parents = list(family)
+    latest = list(family.values())
     for _ in range(DEEPEST):
-        later = [said for said in history.replies(parents) if said.id not in family][:AFTER]
-        family |= {said.id: said for said in later}
-        if not (parents := [said.id for said in later]):
+        latest = [said for said in history.replies([one.id for one in latest]) if said.id not in family][:AFTER]
+        if not latest:
             break
-    # A bot that cited its own words would turn a guess into a source.
-    usable = (said for said in family.values() if not (said.bot and said.speaker_id == query.speaker.id))
-    if (answer := best_answer(question, (said for said in usable if said.id not in own))) is None:
-        return None
-    triple = Triple(body(question), "answered", body(family[answer.id]))
-    return Fact(Kind.ANSWER, (Source(triple, f"{answer.speaker}, message {history.short_id(answer.id)}"),))
+        family |= {said.id: said for said in latest}
+    return list(family.values())[1:]
 
 
 class _Held:
@@ -97,13 +118,10 @@ class _Held:
         return {said.id: position for position, said in enumerate(self.said)}
 
     def asked(self, words: Sequence[str]) -> list[Utterance]:
-        starts = {stem(word) for word in words}
-        texts = (
-            (n, said.text.lower() if said.text.isascii() else name_of(said.text)) for n, said in enumerate(self.said)
-        )
-        found = [
-            (n, text) for n, text in texts if any(map(text.__contains__, starts)) and QUESTION.search(self.said[n].text)
-        ]
+        texts = [said.text.lower() if said.text.isascii() else name_of(said.text) for said in self.said]
+        starts = {stem(word) for word in words[:MOST_TERMS]}
+        sharing = {place for start in starts for place, text in enumerate(texts) if start in text}
+        found = [(place, texts[place]) for place in sorted(sharing) if QUESTION.search(self.said[place].text)]
         with closing(sqlite3.connect(":memory:")) as db:
             db.execute(f"CREATE VIRTUAL TABLE questions USING {FTS}")
             db.executemany("INSERT INTO questions (rowid, text) VALUES (?, ?)", found)

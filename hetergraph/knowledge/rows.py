@@ -9,13 +9,13 @@ from typing import NamedTuple
 from hetergraph.knowledge.facts import Fact, Kind, Query
 from hetergraph.knowledge.index import MOST, View
 from hetergraph.knowledge.wishes import Force, Vocabulary, Wish
-from hetergraph.knowledge.words import keywords, name_of, phrases, words
+from hetergraph.knowledge.words import keywords, name_of, phrases, stem, stems, words
 
 POOL = 256  # rows of a larger table that are looked at, from each search
 RECENT = 30  # messages
+STALE = 12  # messages, after which a wish gives way if no row can meet it
 FADING = 0.8  # of a wish's weight, with each later message
-NAMING = {"name", "title", "id"}  # words of the columns that rows go by
-ANOTHER = re.compile(r"\b(?:else|other|another|different|alternatives?)\b", re.IGNORECASE)
+ANOTHER = re.compile(r"\b(?:else|other|another|different|alternatives?)\b ?(\w*)")
 
 
 class Said(NamedTuple):
@@ -38,10 +38,14 @@ def rows(view: View, query: Query) -> list[Fact]:
 
 def _holding(view: View, wishes: list[Wish]) -> list[Fact]:
     """The rows of a large table that have the words of these wishes. Alternatives are tried in turn."""
-    wanted = [sorted(wish.values) for wish in wishes if wish.force is Force.STATED and not wish.refused]
-    wanted = [values for values in wanted if 0 < len(values) <= 3]  # more than that is a range of numbers
-    choices = list(islice(product(*wanted), 4))
-    return [row for values in choices for row in view.having(Kind.ROW, words(" ".join(values)), POOL // len(choices))]
+    wanted = [sorted(wish.values) for wish in wishes if wish.force >= Force.DOUBTED and not wish.refused]
+    wanted = [values for values in wanted if 0 < len(values) <= 3][:6]  # more than that is a range of numbers
+    while wanted:  # latest first, so the wish that is let go is the oldest
+        choices = [words(" ".join(values)) for values in islice(product(*wanted), 4)]
+        if found := [row for choice in choices for row in view.having(Kind.ROW, choice, POOL // len(choices))]:
+            return found
+        wanted.pop()
+    return []
 
 
 class Table:
@@ -57,20 +61,26 @@ class Table:
             for age, message in enumerate(query.thread[: -RECENT - 1 : -1])
             for wish in vocabulary.wishes(message.text)
         ]
-        self.wants_another = bool(ANOTHER.search(query.thread[-1].text))
+        self.topics = [
+            set() if said.speaker_id == query.speaker.id else stems(said.text)
+            for said in query.thread[: -RECENT - 1 : -1]
+        ]
+        columns = [words(column) for column in set().union(*vocabulary.columns.values())]
+        details = {stem(parts[-1]) for parts in columns if parts}  # "other dates" are of the same thing
+        self.wants_another = any(stem(noun) not in details for noun in ANOTHER.findall(query.thread[-1].text.lower()))
 
     @cached_property
     def standing(self) -> list[Wish]:
         """The wishes that rule rows out and that no later one has overridden, latest first."""
         kept: list[Said] = []
+        standing = []
         for said in self.said:
-            if said.is_own or said.wish.force is Force.HINT:
-                continue
             later = [other.wish for other in kept if other.age < said.age]
-            if not any(_overrides(wish, said.wish) for wish in later):
-                is_in_doubt = any(_contests(wish, said.wish) or _names_a_row(wish) for wish in later)
-                kept.append(said._replace(wish=said.wish._replace(force=Force.LIKELY)) if is_in_doubt else said)
-        return [said.wish for said in kept]
+            if not (said.is_own or said.wish.force is Force.HINT or any(_overrides(one, said.wish) for one in later)):
+                kept.append(said)
+                limit = Force.DOUBTED if self._is_in_doubt(said, later) else Force.STATED
+                standing.append(said.wish._replace(force=min(said.wish.force, limit)))
+        return standing
 
     def ranked(self) -> list[Fact]:
         left = list(self.rows)
@@ -80,15 +90,16 @@ class Table:
         weights = [(said.wish, self._weight(said)) for said in self.said]
         return sorted(left, key=lambda fact: -sum(weight for wish, weight in weights if wish.suits(self.rows[fact])))
 
+    def _is_in_doubt(self, said: Said, later: list[Wish]) -> bool:
+        """A wish may have lapsed if it is old, if its column has come up since, or if a row was asked for by name."""
+        column = stems(" ".join(said.wish.columns))
+        is_reopened = any(column & topics for topics in self.topics[: said.age])
+        return said.age >= STALE or is_reopened or any(wish.names_a_row or _contests(wish, said.wish) for wish in later)
+
     def _weight(self, said: Said) -> float:
-        if said.is_own and self.wants_another and _names_a_row(said.wish):
+        if said.is_own and self.wants_another and said.wish.names_a_row:
             return -1  # it has been offered already
         return FADING**said.age * (0.3 if said.is_own or said.wish.force is Force.HINT else 1)
-
-
-def _names_a_row(wish: Wish) -> bool:
-    """Somebody who asks about a thing by its name wants that thing, whatever they wished before."""
-    return not wish.refused and any(NAMING.intersection(words(column)) for column in wish.columns)
 
 
 def _overrides(later: Wish, earlier: Wish) -> bool:

@@ -19,8 +19,8 @@ DATE = re.compile(
     rf"|(?P<ordinal>\d\d?)(?:st|nd|rd|th|(?= (?:{MONTH})\b))(?: (?:of )?(?P<of>{MONTH}))?)\b"
 )
 REFUSAL = re.compile(
-    r"\b(?:not?|(?:don t|dont|not) (?:want|like|need)|except|(?:other|rather) than|instead of|anything but|without|hate)"
-    r"(?: (?:a|an|the|any|in|at|from|to|on|for))*$"
+    r"\b(?:not?|(?:don t|dont|not) (?:want|like|need)|except|(?:other|rather) than|instead of|anything but"
+    r"|without|hate)(?: (?:a|an|the|any|in|at|from|to|on|for))*$"
 )
 BOUND = re.compile(
     r"(?:\b(?:(?P<most>not? more than|at most|up to)|(?P<least>not? less than|at least)"
@@ -36,13 +36,15 @@ CUES = {  # words of a message that stand for words of a column's name
     **dict.fromkeys(["dollars", "bucks", "euros", "pounds", "cheaper", "costs"], PRICE),
     **dict.fromkeys(["star", "stars", "rated"], "rating"),
 }
+NAMING = {"name", "title", "id"}  # words of the columns that rows go by
 YES, NO = frozenset(["true", "yes"]), frozenset(["false", "no"])
 
 
 class Force(IntEnum):
     HINT = 0  # puts the rows that meet it first
     LIKELY = 1  # rules out the other rows, unless that leaves none: the words may have meant something else
-    STATED = 2  # rules out the other rows
+    DOUBTED = 2  # the same, and comes before those: it was stated, but may have lapsed
+    STATED = 3  # rules out the other rows
 
 
 class Wish(NamedTuple):
@@ -52,6 +54,10 @@ class Wish(NamedTuple):
     values: frozenset[str]
     force: Force
     refused: bool = False
+
+    @property
+    def names_a_row(self) -> bool:
+        return not self.refused and any(NAMING.intersection(words(column)) for column in self.columns)
 
     def suits(self, cells: Cells) -> bool | None:
         """`None` for a row that lacks the columns."""
@@ -81,15 +87,17 @@ class Vocabulary:
         text, joined = text[:LONGEST], dict[Wish, frozenset[str]]()
         unbounded = BOUND.sub(lambda bound: "" if _side(bound) else bound[0], text)
         said = words(re.sub(r"\b(no|not)[,.!]", "", unbounded, flags=re.IGNORECASE))
-        for wish in (*self._named(said), *self._counted(said), *self._dated(said), *self._abbreviated(text)):
+        for wish in (*self._named(said, text), *self._counted(said), *self._dated(said), *self._abbreviated(text)):
             key = wish._replace(values=frozenset())
             joined[key] = joined.get(key, wish.values) | wish.values
         return [*(key._replace(values=joined[key]) for key in joined), *self._bounded(text), *self._flagged(said)]
 
-    def _named(self, said: list[str]) -> Iterator[Wish]:
+    def _named(self, said: list[str], text: str) -> Iterator[Wish]:
+        """A title of one word, typed in lower case, is most often just that word."""
         for run, value in mentions(said, self.columns).items():
             if value not in YES | NO and not value.isdigit():
-                yield self._wish({value}, said[: run.start], Force.STATED)
+                wish = self._wish({value}, said[: run.start], Force.STATED)
+                yield wish._replace(force=Force.HINT) if wish.names_a_row and len(run) == 1 and value in text else wish
 
     def _abbreviated(self, text: str) -> Iterator[Wish]:
         for short in re.finditer(r"\b[A-Z]{2,4}\b", text):

@@ -1,4 +1,4 @@
-"""Deleting a person's messages, and keeping them out when the same logs are ingested again."""
+"""Deleting a person's messages and knowledge, and keeping them out when the same logs are ingested again."""
 
 from collections.abc import Container
 from functools import lru_cache
@@ -8,6 +8,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from hetergraph.conversation import Room, Utterance
+from hetergraph.knowledge.index import Scope
 from hetergraph.store.entries import Correction, Entry, orphaned
 from hetergraph.store.links import put_threaded
 from hetergraph.store.packed import packed_room
@@ -15,7 +16,7 @@ from hetergraph.store.protocol import Head, Store, batches
 
 
 def forget_person(store: Store, head: Head, speaker_id: str) -> int:
-    """Delete their messages and every link to them, and return how many there were. `Store.scrub` must follow."""
+    """Delete their messages, links, triples and profile, and count the messages. `Store.scrub` must follow."""
     aliases = store.aliases(head.name)
     names = {alias.name for alias in aliases if alias.speaker_id == speaker_id}
     namesakes = {part for alias in aliases if alias.speaker_id != speaker_id for part in alias}
@@ -32,7 +33,19 @@ def forget_person(store: Store, head: Head, speaker_id: str) -> int:
                 kept.append(replace(rest, position=entry.position - len(gone)))
         store.remove(head.name, removed)
         put_threaded(store, head.name, kept)
+    for shelf in store.shelves():
+        if shelf.scope.speaker_id == speaker_id and is_forgotten(store, shelf.scope):
+            store.put_notes(shelf, [])
     return len(gone)
+
+
+def is_forgotten(store: Store, scope: Scope) -> bool:
+    """Whether it is a forgotten person's. What they know in every room lasts while any room still has them."""
+    if scope.speaker_id is None:
+        return False
+    heads = store.heads(name=scope.room)
+    present = (alias.speaker_id for head in heads for alias in store.aliases(head.name))
+    return any(_digest(scope.speaker_id) in head.forgotten for head in heads) and scope.speaker_id not in present
 
 
 def without_forgotten(room: Room, forgotten: frozenset[str]) -> Room:

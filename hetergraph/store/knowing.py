@@ -10,6 +10,7 @@ from hetergraph.knowledge.index import MOST, PROFILE, Note, Scope, Shelf, View
 from hetergraph.knowledge.profiles import Profile, profile_facts
 from hetergraph.knowledge.vectors import noted
 from hetergraph.store import open_store
+from hetergraph.store.forgetting import is_forgotten
 from hetergraph.store.protocol import Store, batches
 
 
@@ -66,9 +67,11 @@ def copy_knowledge(source: Store, target: Store, rooms: Mapping[str, str]) -> in
         if (room := shelf.scope.room) is None or room in rooms:
             with source.transaction():
                 notes = source.notes(shelf)
+            scope = Scope(room and rooms[room], shelf.scope.speaker_id)
             with target.transaction(write=True):
-                target.put_notes(Shelf(shelf.name, Scope(room and rooms[room], shelf.scope.speaker_id)), notes)
-            copied += triples
+                if not is_forgotten(target, scope):
+                    target.put_notes(Shelf(shelf.name, scope), notes)
+                    copied += triples
     return copied
 
 
