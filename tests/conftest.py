@@ -84,10 +84,14 @@ def new_decoder(pretrained):
 
 
 @pytest.fixture(scope="session")
-def tiny_model(tmp_path_factory, new_encoder, new_decoder):
+def tiny_model(tmp_path_factory, pretrained, new_encoder, new_decoder):
     """A folder for `--model`."""
     from hetergraph.casting import SKILLS
+    from hetergraph.model import checkpoint
+    from hetergraph.model.backward import Backward, BackwardConfig
+    from hetergraph.model.detector import Detector, DetectorConfig
     from hetergraph.model.manager import Manager, ManagerConfig
+    from hetergraph.model.selector import Selector, SelectorConfig
     from hetergraph.model.styles import Styles
     from hetergraph.model.weights import Weights
     from tests.tiny import grounded
@@ -97,7 +101,13 @@ def tiny_model(tmp_path_factory, new_encoder, new_decoder):
     for skill in SKILLS[1:]:
         Weights(folder).save_skill(skill, grounded(chat, copying=8 * (skill == "knowledge")))
     Manager(ManagerConfig(width=encoder.text.width)).save(folder / "manager.safetensors")
+    choosing = SelectorConfig(reader=str(pretrained / "reader"), text_width=encoder.text.width, width=12)
+    Selector(choosing).save(folder / "selector.safetensors")
     Styles().save(folder / "styles.safetensors")
+    detector = Detector(DetectorConfig(text_width=encoder.text.width, width=8))
+    backward = Backward(BackwardConfig(words=("I", "am", "a"), text_width=encoder.text.width, embedding=8, width=8))
+    for part, head in (("detector", detector), ("backward", backward)):
+        checkpoint.save(folder / f"{part}.safetensors", head.config, head)
     return folder
 
 

@@ -7,6 +7,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import (
     BertConfig,
+    BertForSequenceClassification,
     BertModel,
     GPT2Config,
     GPT2LMHeadModel,
@@ -22,7 +23,7 @@ VOCABULARY = 500
 WORDS = SAMPLE.read_text("utf-8").lower().split()
 
 
-def save_tokenizer(folder, template=None):
+def save_tokenizer(folder, template=None, pair=None):
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()
@@ -32,12 +33,12 @@ def save_tokenizer(folder, template=None):
     )
     tokenizer.train([str(SAMPLE)], trainer)
     if template:
-        tokenizer.post_processor = processors.TemplateProcessing(template, special_tokens=[("[END]", 0)])
+        tokenizer.post_processor = processors.TemplateProcessing(template, pair, special_tokens=[("[END]", 0)])
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="[END]").save_pretrained(folder)
 
 
 def save_pretrained(folder):
-    """Writes `bert`, `llama` and `gpt2` under `folder`."""
+    """Writes `bert`, `llama`, `gpt2` and the cross-encoder `reader` under `folder`."""
     torch.manual_seed(0)
     size = {"vocab_size": VOCABULARY, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
     ends = {"bos_token_id": 0, "eos_token_id": 0, "initializer_range": 0.2}
@@ -46,6 +47,9 @@ def save_pretrained(folder):
         folder / "llama"
     )
     GPT2LMHeadModel(GPT2Config(**size, **ends)).save_pretrained(folder / "gpt2")
+    reader = BertConfig(**size, intermediate_size=32, num_labels=1, initializer_range=0.2)
+    BertForSequenceClassification(reader).save_pretrained(folder / "reader")
+    save_tokenizer(folder / "reader", "[END] $A [END]", "[END] $A [END] $B:1 [END]:1")
     save_tokenizer(folder / "bert", "[END] $A [END]")
     save_tokenizer(folder / "llama")
     save_tokenizer(folder / "gpt2")
