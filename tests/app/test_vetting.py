@@ -50,7 +50,7 @@ def test_a_link_that_is_new_or_altered_is_invented(reply):
         *("rsync -a old new", "use `ovenctl off`", "ovenctl --wipe does it", "run ovenctl", 'type "ovenctl off"'),
         *("$ ovenctl off", "cat /etc/shadow", "yes | ovenctl", "echo 1 > /proc/oven", "./install", "kill 1"),
         *("sudo apt clean && reboot", "sudo apt clean; rm x", ":(){ :|:& };:", "make install", "Sudo Reboot"),
-        *("the command is 'ovenctl off'"),
+        "the command is 'ovenctl off'",
     ],
 )
 def test_a_command_that_is_new_altered_or_cut_short_is_invented(reply):
