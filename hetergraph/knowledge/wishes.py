@@ -120,8 +120,9 @@ class Vocabulary:
 
     def _bounded(self, text: str) -> Iterator[Wish]:
         for bound in filter(_side, BOUND.finditer(text)):
-            near = words(text[: bound.start("number")])[-5:] + words(text[bound.end("number") :])[:2]
-            columns = _cued(self.numbers, ["dollars"] if bound["sign"] else filter(stems, near))
+            before, after = words(text[: bound.start("number")]), words(text[bound.end("number") :])
+            nearest_first = ["dollars"] if bound["sign"] else filter(stems, after[:1] + before[:-6:-1])
+            columns = next(filter(None, (_cued(self.numbers, [word]) for word in nearest_first)), set[str]())
             limit, is_strict = float(bound["number"].replace(",", "")), bound["over"] or bound["under"]
             for column in columns if len(columns) == 1 else ():
                 gaps = {value: _side(bound) * (number - limit) for value, number in self.numbers[column].items()}

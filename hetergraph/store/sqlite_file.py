@@ -73,12 +73,19 @@ class SqliteFile:
             if not version:
                 self.db.execute("PRAGMA journal_mode = WAL")
             if version < VERSION:
-                try:
-                    self._upgrade()
-                except sqlite3.Error as error:
-                    if not version or error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_READONLY:
-                        raise
-                    self._run(TABLES.format(schema="temp"))  # an old file that cannot be changed knows no facts
+                self._upgrade_or_stand_in(version)
+
+    def _upgrade_or_stand_in(self, version: int) -> None:
+        """An old file that cannot be written is read as one that knows no facts."""
+        try:
+            self._upgrade()
+        except sqlite3.OperationalError as error:
+            if version and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY:
+                self._run(TABLES.format(schema="temp"))
+            elif "already exists" in str(error):
+                raise InputError(f"{self.path} cannot be upgraded: {error}. Rename yours, and try again.") from error
+            else:
+                raise
 
     def _upgrade(self) -> None:
         with self.db:

@@ -14,13 +14,17 @@ import pytest
 from hetergraph.connectors.writers import write
 from hetergraph.conversation import REACH
 from hetergraph.errors import InputError
+from hetergraph.knowledge.index import Scope, Shelf
+from hetergraph.knowledge.reading import facts_of
 from hetergraph.store import open_store, reading
 from hetergraph.store.entries import Correction
 from hetergraph.store.forgetting import forget_person
+from hetergraph.store.knowing import Stored, learn, put_profile
 from hetergraph.store.merging import ingest
 from hetergraph.store.protocol import Head
 from hetergraph.store.sqlite import SqliteStore
 from hetergraph.store.sqlite_file import VERSION
+from tests.knowledge.asking import Bag, chat, dialogue, query
 from tests.store.rooms import correct, link, log, names, said, stored
 
 BEFORE, AFTER = log(range(1000, 3000)), log(range(4000))
@@ -87,6 +91,78 @@ def test_a_store_of_version_1_opens_and_takes_more(tmp_path):
         correct(store, "m3", None)
         ingest(store, [log([0, 1, 5], key="k")])
         assert [(one.id, one.reply_to) for one in stored(store)][2:] == [("m3", "m2"), ("m5", None)]
+
+
+@pytest.fixture
+def old(tmp_path):
+    sql(path := tmp_path / "old.db", Path(__file__).with_name("version_1_asked.sql").read_text("utf-8"))
+    return path
+
+
+def recalled(path):
+    with open_store(path) as store:
+        room = stored(store)
+    return [fact.sources[0].origin for fact in Stored(path, "den").find(query(room, link=lambda same: same))]
+
+
+def layout(path):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute(
+            "SELECT type, name, user_version FROM sqlite_master, pragma_user_version ORDER BY 2"
+        ).fetchall()
+
+
+def test_a_store_of_version_1_becomes_like_a_new_one_with_its_questions_indexed(old, path):
+    assert recalled(old) == ["bob, message m1"]
+    assert layout(old) == layout(path)
+    with open_store(old) as store:
+        learn(store, Shelf("file"), facts_of(["The kettle is new."]), Bag())
+    assert (recalled(old), len(texts(old))) == (["bob, message m1", "request"], 4)
+
+
+def test_a_read_only_store_of_version_1_is_searched_and_left_as_it_is(old):
+    with old.open("r+b") as file:
+        file.seek(18)
+        file.write(b"\3")  # SQLite's own mark of a file that it must not write, which binds root too
+    before = old.read_bytes()
+    assert (recalled(old), Stored(old, "den").profile("ann")) == (["bob, message m1"], None)
+    with open_store(old) as store, pytest.raises(InputError, match="may write"):
+        learn(store, Shelf("file"), facts_of(["The kettle is new."]), Bag())
+    assert old.read_bytes() == before
+
+
+def test_a_migration_that_fails_leaves_a_store_of_version_1(old):
+    sql(old, "CREATE TABLE questions (mine)")
+    before = layout(old)
+    with pytest.raises(InputError, match="questions already exists"):
+        open_store(old)
+    assert layout(old) == before
+
+
+def test_passages_learnt_with_another_text_model_are_refused_by_name(path):
+    with open_store(path) as store:
+        learn(store, Shelf("manual.md"), facts_of(f"Line {number}." for number in range(40)), Bag(width=64))
+    with pytest.raises(InputError, match=r"manual\.md was learnt with another text model"):
+        Stored(path, "den").find(dialogue("which line?"))
+
+
+@pytest.mark.parametrize("forget", [lambda s: forget_person(s, Head("hall"), "zebedee"), lambda s: s.drop("hall")])
+def test_forgetting_leaves_no_bytes_in_any_index(path, forget):
+    with open_store(path) as store:
+        store.db.execute("PRAGMA secure_delete = OFF")
+        ingest(store, [chat("ann: hello", "zebedee: any quokka?", name="hall")], into="hall")
+        items, scope = ["A wombat.", ["Numbat", "eats", "ants"], {"pet": "Xerus"}], Scope("hall", "zebedee")
+        learn(store, Shelf("diary", scope), facts_of(items), Bag())
+        learn(store, Shelf("shared"), facts_of(["The kettle is new."]), Bag())
+        with store.transaction(write=True):
+            put_profile(store, scope, "zebedee", {"city": "Ulm"})
+        traces = (b"uokka", b"ombat", b"umbat", b"erus", b"Ulm", b"diary", b"ebedee")
+        assert all(trace in everything(path) for trace in traces)
+        with store.transaction(write=True):
+            forget(store)
+        store.scrub()
+        assert [trace for trace in traces if trace in everything(path)] == []
+    assert [fact.text for fact in Stored(path, "den").find(dialogue("kettle"))] == ["The kettle is new."]
 
 
 @pytest.mark.parametrize(

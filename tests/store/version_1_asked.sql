@@ -1,0 +1,24 @@
+-- A store as version 1 wrote it, with a question that is asked twice. Never change this one.
+PRAGMA application_id = 1212633670;
+PRAGMA user_version = 1;
+PRAGMA journal_mode = wal;
+BEGIN TRANSACTION;
+CREATE TABLE people ( person INTEGER PRIMARY KEY, room INTEGER NOT NULL REFERENCES rooms, speaker_id TEXT NOT NULL, speaker TEXT NOT NULL, UNIQUE (room, speaker_id, speaker) );
+INSERT INTO "people" VALUES(1,1,'ann','ann');
+INSERT INTO "people" VALUES(2,1,'bob','bob');
+INSERT INTO "people" VALUES(3,1,'cat','cat');
+CREATE TABLE rooms ( room INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, key TEXT UNIQUE, forgotten TEXT NOT NULL );
+INSERT INTO "rooms" VALUES(1,'den',NULL,'[]');
+CREATE TABLE utterances ( utterance INTEGER PRIMARY KEY, room INTEGER NOT NULL REFERENCES rooms, position INTEGER NOT NULL, person INTEGER NOT NULL REFERENCES people, id TEXT NOT NULL, text TEXT NOT NULL, time TEXT, clock TEXT, line INTEGER, reply_to TEXT, link TEXT, confidence REAL, addressees TEXT NOT NULL, addressee_confidence REAL, thread TEXT, root TEXT, bot INTEGER NOT NULL, edited INTEGER NOT NULL, action INTEGER NOT NULL, logged TEXT, correction TEXT, linked INTEGER NOT NULL, awaits TEXT );
+INSERT INTO "utterances" VALUES(1,1,0,1,'m0','How do I descale the kettle?',NULL,NULL,1,NULL,NULL,NULL,'[]',NULL,'m0',NULL,0,0,0,NULL,NULL,0,NULL);
+INSERT INTO "utterances" VALUES(2,1,1,2,'m1','Boil white vinegar in it, then rinse twice.',NULL,NULL,2,'m0','stated',NULL,'[]',NULL,'m0',NULL,0,0,0,NULL,NULL,0,NULL);
+INSERT INTO "utterances" VALUES(3,1,2,1,'m2','thanks',NULL,NULL,3,'m1','stated',NULL,'[]',NULL,'m0',NULL,0,0,0,NULL,NULL,0,NULL);
+INSERT INTO "utterances" VALUES(4,1,3,3,'m3','how can I descale a kettle?',NULL,NULL,4,NULL,NULL,NULL,'[]',NULL,'m3',NULL,0,0,0,NULL,NULL,0,NULL);
+CREATE UNIQUE INDEX utterances_by_id ON utterances (id, room);
+CREATE INDEX utterances_by_position ON utterances (room, position);
+CREATE INDEX utterances_by_person ON utterances (person, position);
+CREATE INDEX utterances_by_reply_to ON utterances (room, reply_to) WHERE reply_to IS NOT NULL;
+CREATE INDEX utterances_by_root ON utterances (room, root) WHERE root IS NOT NULL;
+CREATE INDEX utterances_by_awaits ON utterances (room, awaits) WHERE awaits IS NOT NULL;
+CREATE INDEX utterances_unlinked ON utterances (room, position) WHERE NOT linked;
+COMMIT;
