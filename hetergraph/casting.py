@@ -1,11 +1,18 @@
-"""Who speaks a reply, whom it is for, and with which skill."""
+"""Who speaks a reply, whom it is for, and with which skill and style."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError, unknown
 
-SKILLS = ("chat",)
+GOALS = ("weather", "restaurants", "hotels", "flights", "buses", "movies", "music", "events")
+SKILLS = ("chat", "knowledge", "persona", "empathy", *GOALS)
+STYLES = (
+    *("positive", "negative", "question", "business", "sport", "science"),
+    *("anger", "fear", "joy", "sadness", "surprise", "polite"),
+)
 
 
 class Person(NamedTuple):
@@ -30,7 +37,12 @@ def cast(room: Room, speaker: str, to: str | None) -> tuple[Person, Person | Non
     return who, Person(addressee, people[addressee])
 
 
-def choose_skill(asked: str | None) -> str:
-    if asked is not None and asked not in SKILLS:
-        raise unknown("skill", asked, SKILLS)
-    return asked or "chat"
+def skills(model: Path | None) -> tuple[str, ...]:
+    """The built-in skills, and those that were taught to the model in this folder."""
+    taught = sorted(path.stem for path in (model / "skills").glob("*.safetensors")) if model else []
+    return tuple(dict.fromkeys([*SKILLS, *taught]))
+
+
+def check_name(kind: str, asked: str | None, names: Sequence[str]) -> None:
+    if asked is not None and asked not in names:
+        raise unknown(kind, asked, names)

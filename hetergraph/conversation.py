@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Link = Literal["stated", "thread", "inferred"]
 
-REACH = 1200  # nothing that the engine infers or writes depends on a message further back than this
+REACH = 1200  # no link or prompt depends on a message further back than this; older answers are found as knowledge
 
 
 class Utterance(msgspec.Struct, frozen=True, gc=False):
@@ -64,9 +64,10 @@ class Candidate(msgspec.Struct, frozen=True):
 
     text: str
     score: float
-    fit: float  # the probability that it belongs in this place, and not to another speaker or thread
+    fit: float  # for `chat`, the probability that it belongs here; else the share of its words that it was given
     likelihood: float  # mean log-probability of its tokens
     fault: str | None = None
+    spans: tuple[tuple[str, str], ...] = ()  # its text, each stretch with its origin: model, dialogue or source
 
 
 class Reply(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The engine: links a room, says who speaks next, and writes a reply."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -7,13 +8,17 @@ from typing import Self
 import torch
 from torch_geometric.data import HeteroData
 
-from hetergraph.casting import choose_skill
+from hetergraph.casting import check_name, skills
 from hetergraph.conversation import Forecast, Reply, Room
 from hetergraph.graph.hetero import to_heterodata
+from hetergraph.knowledge.facts import Query
+from hetergraph.knowledge.gathering import sources_of
+from hetergraph.knowledge.profiles import Profile, profile_facts
 from hetergraph.model import linking, turns, writing
 from hetergraph.model.bridge import gather
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.meaning import Meaning
+from hetergraph.model.routing import Router
 from hetergraph.model.weights import Weights
 
 
@@ -21,6 +26,7 @@ class Engine:
     def __init__(self, weights: Weights, backbone: str | None = None) -> None:
         self.weights, self.backbone = weights, backbone
         self.encoder = weights.encoder()
+        self.decoders: dict[str, Decoder] = {}
 
     @classmethod
     def load(cls, model: str | Path | None = None, backbone: str | None = None) -> Self:
@@ -32,12 +38,18 @@ class Engine:
         return Meaning(self.encoder.config.text_model)
 
     @cached_property
+    def router(self) -> Router:
+        return Router(self.weights, self.meaning)
+
+    @cached_property
     def decoder(self) -> Decoder:
         """Loaded with the first reply, since linking does not need it."""
-        decoder = self.weights.decoder(self.encoder, self.backbone)
-        for part in (decoder.bridge, decoder.skill):
-            part.to(decoder.dtype)
-        return decoder
+        return self.weights.decoder(self.encoder, self.backbone)
+
+    def skilled(self, skill: str) -> Decoder:
+        if skill not in self.decoders:
+            self.decoders[skill] = self.decoder if skill == "chat" else self.weights.skill(self.decoder, skill)
+        return self.decoders[skill].for_writing()
 
     def link(self, room: Room, start: int = 0) -> Room:
         """Add the replies, addressees and threads that the log leaves unsaid, from position `start` on."""
@@ -62,25 +74,38 @@ class Engine:
         *,
         reply_to: str | None = None,
         at: str | None = None,
+        knowledge: Iterable[object] = (),
+        profile: Profile | None = None,
         skill: str | None = None,
+        style: str | Path | None = None,
         seed: int = 0,
         count: int = 1,
     ) -> Reply:
-        """Write `speaker`'s reply, at the end of the room or just after `at`, with at least `count` candidates."""
-        skill = choose_skill(skill)
+        """Write `speaker`'s reply, at the end of the room or just after `at`, with at least `count` candidates.
+
+        `knowledge` holds sentences, triples, rows, `Path`s and `Knowledge` objects. `style` is a name, or the `Path`
+        of a file of examples.
+        """
+        check_name("skill", skill, skills(self.weights.folder))
         room = room if at is None else room.until(at)
         turn = turns.plan(self.encoder, room, speaker, to, reply_to)
         scene = turns.stage(self.encoder, room, turn)
-        prompt = self.decoder.prompter.prompt(scene)
-        memory = self.decoder.remember(gather([scene], self.encoder.text), self.encoder)
+        generator = torch.Generator().manual_seed(seed % 2**63)
+        query = Query(room, turn.speaker, scene.thread(), self.meaning, self.link)
+        own = profile_facts(turn.speaker.name, profile or ())
+        grounds = self.router.route(query, sources_of(knowledge), own, skill, generator)
+        decoder, manner = self.skilled(grounds.skill), self.router.style(style)
+        prompt = decoder.prompt(scene, grounds.notes, manner.examples(seed) if manner else ())
+        memory = decoder.remember(gather([scene], self.encoder.text), self.encoder)
         earlier = [*room.utterances[-self.encoder.config.window :], *(line.utterance for line in scene.lines)]
-        candidates = writing.write(self.decoder, prompt.tokens, memory, earlier, count, seed)
+        candidates = writing.write(decoder, writing.Brief(prompt, memory, earlier, grounds, manner), count, generator)
         return Reply(
             text=candidates[0].text,
             speaker=turn.speaker.name,
             to=turn.to and turn.to.name,
             reply_to=turn.reply_to,
-            skill=skill,
+            skill=grounds.skill,
             context=tuple(line.utterance.id for line in prompt.lines),
+            sources=grounds.sources(candidates[0].text),
             candidates=tuple(candidates),
         )

@@ -52,13 +52,13 @@ def groups(rooms: Iterable[Room]) -> Iterator[list[Room]]:
         yield group
 
 
-def spoken(utterance: Utterance, body: str) -> str | None:
+def spoken(utterance: Utterance, body: str, *, bots: bool = False) -> str | None:
     """What a person wrote after the addressee's name; None for a bot, a command, or a text not worth learning."""
     for name in utterance.addressees[:1]:
         if body.casefold().startswith(f"{name.casefold()} "):
             body = body[len(name) :].lstrip()
     fit = 2 <= len(words(body)) <= 36 and len(body) < 240 and not PLACEHOLDER.search(body)
-    return body if fit and not (is_bot(utterance) or utterance.action or fault(body, ())) else None
+    return body if fit and not ((is_bot(utterance) and not bots) or utterance.action or fault(body, ())) else None
 
 
 def misfits(said: Utterance, before: Sequence[Utterance], after: Sequence[Utterance]) -> list[Utterance]:

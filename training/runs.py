@@ -1,5 +1,6 @@
 """One `train` command: from the weights that it starts with to the folder that it fills."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,13 +8,16 @@ from pathlib import Path
 import torch
 
 from hetergraph.conversation import Room
-from hetergraph.model.config import BridgeConfig, EncoderConfig, SkillConfig
+from hetergraph.data import WEIGHTS
+from hetergraph.model.config import DEFAULT_BACKBONE, BridgeConfig, EncoderConfig, SkillConfig
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.encoder import Encoder
 from hetergraph.model.weights import Weights, canonical
 from hetergraph.training import processes, recipes
 from hetergraph.training.adapting import Change, adapt_chat, adapt_encoder
 from hetergraph.training.loop import Schedule
+
+LINKED = ("encoder", "bridge", "chat")  # parts that stand on one another
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,11 @@ class Run:
     def schedule(self, recipe: Schedule) -> Schedule:
         return recipe.model_copy(update={"steps": self.steps or recipe.steps, "seed": recipe.seed + self.seed})
 
+    def base_backbone(self) -> str:
+        return self.base.backbone() if self.base.path("chat").exists() else DEFAULT_BACKBONE
+
     def skill(self) -> SkillConfig:
-        if self.backbone:
-            return SkillConfig(backbone=canonical(self.backbone))
-        return SkillConfig(backbone=self.base.backbone()) if self.base.path("chat").exists() else SkillConfig()
+        return SkillConfig(backbone=canonical(self.backbone) if self.backbone else self.base_backbone())
 
     def afresh(self, corpora: Path, *, encoder: bool, chat: bool) -> None:
         """Train from the pretrained models. A new encoder takes the base's text model."""
@@ -64,8 +69,16 @@ class Run:
         return changes
 
     def finish(self, encoder: Encoder, decoder: Decoder | None) -> None:
+        """Save, carry over the base's own heads and skills that this run did not replace, and drop the snapshots."""
         if not processes.is_first():
             return
         self.output.save(encoder, decoder)
-        for part in ("encoder", "chat"):
-            self.snapshot(part).unlink(missing_ok=True)
+        same_backbone = self.skill().backbone == self.base_backbone()
+        for path in [] if self.base.folder == WEIGHTS else self.base.folder.rglob("*.safetensors"):
+            place = path.relative_to(self.base.folder)
+            fits = same_backbone or place.parent.name not in ("skills", "routes")
+            if fits and str(place.with_suffix("")) not in LINKED and not (self.output.folder / place).exists():
+                (self.output.folder / place).parent.mkdir(exist_ok=True)
+                shutil.copyfile(path, self.output.folder / place)
+        for snapshot in self.output.folder.glob("*.unfinished"):
+            snapshot.unlink()

@@ -97,6 +97,9 @@ class SkillTask(Task):
         self.frozen = (encoder,)  # in a tuple, so that it is neither trained nor put in training mode
         self.batches = arrange(examples, size, schedule)
 
+    def dtype_on(self, device: torch.device) -> torch.dtype:
+        return self.decoder.dtype
+
     def pace(self, name: str) -> float:
         """The backbone's residual stream is large, so what adds to it must grow fast."""
         return 30.0 if ".gates." in name else 4.0 if ".up." in name else 0.5 if ".bridge." in name else 1.0

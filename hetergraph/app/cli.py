@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from hetergraph.app import demo, drawing, logs, replies, structure, training
+from hetergraph.app import botting, chatting, demo, drawing, knowing, logs, replies, serving, structure, training
 from hetergraph.app.printing import note
 from hetergraph.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (replies, demo, structure, drawing, logs, training):
+for module in (replies, chatting, demo, structure, drawing, logs, knowing, serving, botting, training):
     app.add_typer(module.commands)
 
 

@@ -4,25 +4,33 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from msgspec.structs import replace
 
-from hetergraph.app.printing import message_line, note, plain
+from hetergraph.app.printing import message_line, note
 from hetergraph.app.sources import ColumnOption, DateOrderOption, FormatOption, ModelOption, Origin, RoomOption
-from hetergraph.casting import cast
-from hetergraph.conversation import Reply, Room, short_ids
+from hetergraph.app.voice import (
+    BackboneOption,
+    Knowing,
+    KnowledgeOption,
+    ProfileOption,
+    SeedOption,
+    SkillOption,
+    StyleOption,
+    load_knowledge,
+    load_style,
+    show,
+)
+from hetergraph.casting import cast, check_name, skills
+from hetergraph.conversation import short_ids
 from hetergraph.errors import InputError
 from hetergraph.progress import progress
+from hetergraph.store import is_store
 
 commands = typer.Typer()
 
-BackboneOption = Annotated[
-    str | None, typer.Option(metavar="NAME|DIR", help="A Hugging Face causal language model to write with.")
-]
-SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
 DRAWN = 64  # messages linked for the picture
 
 
-@commands.command()
+@commands.command(cls=Knowing)
 def reply(
     source: Annotated[str | None, typer.Argument(metavar="SOURCE", help="A chat export or a store.")] = None,
     speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Who replies. May be new to the room.")] = None,
@@ -31,7 +39,10 @@ def reply(
     at: Annotated[str | None, typer.Option(metavar="ID", help="Reply just after this message.")] = None,
     count: Annotated[int, typer.Option("-n", min=1, max=16, metavar="N", help="How many replies to print.")] = 1,
     seed: SeedOption = 0,
-    skill: Annotated[str | None, typer.Option(metavar="NAME", help="The adapter to write with.")] = None,
+    knowledge: KnowledgeOption = None,
+    profile: ProfileOption = None,
+    skill: SkillOption = None,
+    style: StyleOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show what was read, and every candidate.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the reply record.")] = False,
     draw: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the reply and what it read.")] = None,
@@ -44,14 +55,16 @@ def reply(
     backbone: BackboneOption = None,
 ) -> None:
     """Write the next reply, for a chosen speaker and addressee."""
-    from hetergraph.app.requests import record
+    from hetergraph.knowledge.profiles import read_profile
+    from hetergraph.store.knowing import Stored
 
+    if batch is not None and any((source, speaker, to, reply_to, at, profile, skill, style, draw, room, count > 1)):
+        raise InputError(
+            "With --batch, each request says what to write. "
+            "Only --knowledge, --seed, --explain, --model and --backbone apply."
+        )
     if batch is not None:
-        if any((source, speaker, to, reply_to, at, skill, draw, room, count > 1)):
-            raise InputError(
-                "With --batch, each request says what to write. Only --seed, --explain, --model and --backbone apply."
-            )
-        answer_all(batch, model, backbone, seed, explain)
+        answer_all(batch, knowledge, model, backbone, seed, explain)
         return
     if source is None or speaker is None:
         raise InputError("Give a SOURCE and --speaker NAME, or --batch FILE.")
@@ -61,45 +74,45 @@ def reply(
         viz.check_target(draw)
     people = [name for name in (speaker, to) if name]
     log = Origin(source, room, format, date_order, column).window(at, reply_to, people)
-    cast(log, speaker, to)  # a wrong name is refused before the models load
+    who, _ = cast(log, speaker, to)  # all that is wrong is refused before the models load
+    check_name("skill", skill, skills(model))
+    known, own, manner = load_knowledge(knowledge), profile and read_profile(profile), load_style(style)
+    if is_store(source):
+        known.append(stored := Stored(source, log.name))
+        own = own or stored.profile(who.id)
     from hetergraph.engine import Engine
 
     engine = Engine.load(model, backbone)
-    written = engine.reply(log, speaker, to, reply_to=reply_to, skill=skill, seed=seed, count=count)
+    written = engine.reply(
+        log,
+        speaker,
+        to,
+        reply_to=reply_to,
+        knowledge=known,
+        profile=own,
+        skill=skill,
+        style=manner,
+        seed=seed,
+        count=count,
+    )
     if draw is not None:
         viz.draw(engine.link(log, start=-DRAWN), draw, reply=written)
     if reply_to is None:
         parent = log.utterances[log.index(written.reply_to or "")]
         note(f"{written.speaker} answers {message_line(parent, short_ids(u.id for u in log))}")
-    if explain and not as_json:
-        print(explanation(written, log))
-    texts = [candidate.text for candidate in written.candidates if candidate.fault is None] or [written.text]
-    for text in texts[:count]:
-        print(record(replace(written, text=text), explain=explain) if as_json else plain(text))
+    show(written, log, count=count, explain=explain, as_json=as_json)
 
 
-def answer_all(path: Path, model: Path | None, backbone: str | None, seed: int, explain: bool) -> None:
+def answer_all(
+    path: Path, knowledge: list[str] | None, model: Path | None, backbone: str | None, seed: int, explain: bool
+) -> None:
     from hetergraph.app.requests import read_requests, record
 
-    requests = read_requests(path)
+    requests, known = read_requests(path, skills(model)), load_knowledge(knowledge)
     from hetergraph.engine import Engine
 
     engine = Engine.load(model, backbone)
     with progress("Writing replies", len(requests)) as advance:
         for request in requests:
-            print(record(request.answer(engine, seed), explain=explain), flush=True)
+            print(record(request.answer(engine, seed, known), explain=explain), flush=True)
             advance(1)
-
-
-def explanation(written: Reply, room: Room) -> str:
-    said, short = {utterance.id: utterance for utterance in room}, short_ids(u.id for u in room)
-    lines = [
-        "Read, with the message answered last:",
-        *(f"  {message_line(said[key], short)}" for key in written.context),
-    ]
-    lines += ["", "Candidates:", "   score   fit  likelihood"]
-    for candidate in written.candidates:
-        fault = f"  [{candidate.fault}]" if candidate.fault else ""
-        scores = f"{candidate.score:8.2f}{candidate.fit:6.0%}{candidate.likelihood:12.2f}"
-        lines.append(f"{scores}  {plain(candidate.text)}{fault}")
-    return "\n".join([*lines, ""])

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from hetergraph.model.config import SkillConfig
+from hetergraph.model.copying import Copier
 
 
 class Adapter(nn.Module):
@@ -22,7 +23,7 @@ class Adapter(nn.Module):
 
 
 class Skill(nn.Module):
-    """The adapters and cross-attention gates, by layer number; and the head that judges a finished reply's fit."""
+    """The adapters and cross-attention gates by layer number, a head that judges a reply's fit, and the copy heads."""
 
     def __init__(self, config: SkillConfig, width: int, depth: int) -> None:
         super().__init__()
@@ -31,4 +32,5 @@ class Skill(nn.Module):
         attending = layers[:: config.attend_every] if config.attend_every else []
         self.adapters = nn.ModuleDict({layer: Adapter(width, config.bottleneck) for layer in layers})
         self.gates = nn.ParameterDict({layer: nn.Parameter(torch.zeros(width)) for layer in attending})
-        self.fit = nn.Sequential(nn.Linear(width, 64), nn.GELU(), nn.Linear(64, 1))
+        self.fit = None if config.grounded else nn.Sequential(nn.Linear(width, 64), nn.GELU(), nn.Linear(64, 1))
+        self.copier = Copier(width, config.copying) if config.copying else None

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM, DynamicCache
 
 from hetergraph.errors import InputError
+from hetergraph.model import int8
 from hetergraph.model.hub import quietly
 from hetergraph.model.llama import AfterLayer, Llama, Shape
 
@@ -76,13 +77,19 @@ def llama_shape(config: Any) -> Shape | None:
     )
 
 
-def load_backbone(name: str, folder: Path, dtype: torch.dtype) -> Backbone:
+def load_backbone(
+    name: str, folder: Path, device: torch.device, dtype: torch.dtype, calibration: list[int] | None
+) -> tuple[Backbone, torch.dtype]:
+    """The model, and the type of its states. Given tokens to calibrate on, it is in 8 bits where those are faster."""
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if config.is_encoder_decoder or not getattr(config, "is_decoder", True):
             raise ValueError("it is not a causal language model")
         shape = llama_shape(config)
+        if shape and calibration and int8.suits((shape.vocabulary, shape.width, shape.hidden, shape.head_size), device):
+            int8.quantise(rounded := Llama.load(folder, shape, None), calibration)
+            return rounded.requires_grad_(False).eval(), torch.float32
         backbone = Llama.load(folder, shape, dtype) if shape else AnyCausalModel(folder, dtype)
     except ValueError as error:
         raise InputError(f"{name} cannot be the backbone: {str(error).splitlines()[0]}. Choose another.") from error
-    return backbone.requires_grad_(False).eval()
+    return backbone.requires_grad_(False).eval(), dtype

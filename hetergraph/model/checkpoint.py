@@ -15,7 +15,7 @@ from hetergraph.errors import InputError
 from hetergraph.files import atomic
 from hetergraph.model.config import Config
 
-VERSION = 1
+VERSION = 2
 C = TypeVar("C", bound=Config)
 
 

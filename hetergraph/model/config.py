@@ -43,3 +43,7 @@ class SkillConfig(Config):
     layers: int = 24  # adapted layers, from the top
     bottleneck: int = 40
     attend_every: int = 3  # cross-attention follows every so many adapted layers; 0 for none
+    context: int = 224  # tokens of dialogue in its prompt
+    # A grounded skill reads notes after the dialogue. It adapts the reply's tokens alone, and stands on no other part.
+    grounded: bool = False
+    copying: int = 0  # the width of its context and knowledge processors; 0 for none

@@ -4,6 +4,8 @@ A prompt and all its candidate replies share one sequence. Each token has a bran
 the prompt and its own branch. So the prompt is read once, in training and in writing alike.
 """
 
+import copy
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,25 +13,27 @@ import torch
 from torch import Tensor, nn
 
 from hetergraph.errors import InputError
-from hetergraph.model import checkpoint
+from hetergraph.knowledge.facts import Fact
+from hetergraph.model import checkpoint, int8
 from hetergraph.model.adapters import Skill
 from hetergraph.model.backbone import load_backbone
 from hetergraph.model.bridge import Bridge, Memory, Nodes
 from hetergraph.model.config import BridgeConfig, SkillConfig
 from hetergraph.model.encoder import Encoder
 from hetergraph.model.hub import best_dtype, fetch
-from hetergraph.model.prompt import Prompter
+from hetergraph.model.prompt import Prompt, Prompter
+from hetergraph.model.scene import Scene
 
 
 class Decoder(nn.Module):
-    """Built from configs, its adapters are fresh and it is the plain backbone."""
+    """Built from configs, its adapters are fresh and it is the plain backbone. `exact` rules out 8-bit matrices."""
 
-    def __init__(self, encoder: Encoder, bridge: BridgeConfig, skill: SkillConfig) -> None:
+    def __init__(self, encoder: Encoder, bridge: BridgeConfig, skill: SkillConfig, *, exact: bool = False) -> None:
         super().__init__()
         folder = fetch(skill.backbone)
-        self.dtype = best_dtype(encoder.device)
-        self.backbone = load_backbone(skill.backbone, folder, self.dtype)
-        self.prompter = Prompter(folder)
+        self.prompter, device = Prompter(folder), encoder.device
+        calibration = None if exact else self.prompter.encode(int8.CALIBRATION)
+        self.backbone, self.dtype = load_backbone(skill.backbone, folder, device, best_dtype(device), calibration)
         self.bridge = Bridge(bridge, encoder.text.width, encoder.config.width, self.backbone.width)
         self.skill = Skill(skill, self.backbone.width, self.backbone.depth)
         self.to(encoder.device)
@@ -39,7 +43,7 @@ class Decoder(nn.Module):
         return cls(encoder, BridgeConfig(), SkillConfig(backbone=backbone, layers=0)).eval()
 
     @classmethod
-    def load(cls, encoder: Encoder, bridge_file: Path, skill_file: Path, backbone: str | None = None) -> Self:
+    def load(cls, encoder: Encoder, bridge_file: Path, skill_file: Path, backbone: str | None, exact: bool) -> Self:
         """Trained weights, if they were made for this encoder, this backbone and each other."""
         bridge, bridge_weights = checkpoint.read(bridge_file, BridgeConfig)
         skill, skill_weights = checkpoint.read(skill_file, SkillConfig)
@@ -50,7 +54,7 @@ class Decoder(nn.Module):
         ]:
             if needed != given:
                 raise InputError(f"{file} was made for the {part} {needed}, not {given}. Retrain it: hetergraph train.")
-        decoder = cls(encoder, bridge, skill)
+        decoder = cls(encoder, bridge, skill, exact=exact)
         checkpoint.restore(decoder.bridge, bridge_weights, bridge_file)
         checkpoint.restore(decoder.skill, skill_weights, skill_file)
         return decoder.eval()
@@ -60,23 +64,53 @@ class Decoder(nn.Module):
         checkpoint.save(bridge_file, self.bridge.config.model_copy(update={"encoder": marks[0]}), self.bridge)
         checkpoint.save(skill_file, self.skill.config.model_copy(update={"bridge": marks[1]}), self.skill)
 
+    def plugged(self, config: SkillConfig) -> Self:
+        """The same backbone with another skill, whose adapters are fresh."""
+        other = copy.copy(self)
+        other._modules = dict(self._modules)
+        other.skill = Skill(config, self.backbone.width, self.backbone.depth).to(self.device).eval()
+        return other
+
+    def for_writing(self) -> Self:
+        """With our own weights in the backbone's type. Training keeps them in float32."""
+        for part in (self.bridge, self.skill):
+            part.to(self.dtype)
+        return self
+
     @property
     def device(self) -> torch.device:
         return self.bridge.out.weight.device
+
+    def prompt(self, scene: Scene, notes: Sequence[Fact] = (), examples: Sequence[str] = ()) -> Prompt:
+        config = self.skill.config
+        return self.prompter.prompt(scene, config.context, notes if config.grounded else None, examples)
 
     def remember(self, nodes: Nodes, encoder: Encoder) -> Memory | None:
         return self.bridge.remember(nodes, encoder.text) if self.skill.gates else None
 
     def forward(
-        self, tokens: Tensor, positions: Tensor, branches: Tensor, memory: Memory | None, cache: Any = None
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        branches: Tensor,
+        memory: Memory | None,
+        cache: Any = None,
+        prompt: int = 0,
     ) -> Tensor:
-        """Final states for the new `tokens`. `branches` covers the cached tokens too."""
+        """Final states for the new `tokens`. `branches` covers the cached tokens too.
+
+        A grounded skill leaves the first `prompt` tokens alone, so training it takes no gradient through them.
+        """
+        unadapted = prompt if self.skill.config.grounded else 0
 
         def after_layer(number: int, h: Tensor) -> Tensor:
             layer = str(number)
             if memory and layer in self.skill.gates:
                 h = h + self.skill.gates[layer].to(h.dtype) * self.bridge(h, memory)
-            return self.skill.adapters[layer](h) if layer in self.skill.adapters else h
+            if layer not in self.skill.adapters:
+                return h
+            adapted: Tensor = self.skill.adapters[layer](h[:, unadapted:])
+            return torch.cat([h[:, :unadapted], adapted], dim=1) if unadapted else adapted
 
         new, seen = tokens.shape[1], branches.unsqueeze(1)
         visible = ((seen == 0) | (seen == branches[:, -new:, None])).tril(branches.shape[1] - new).unsqueeze(1)
@@ -85,6 +119,8 @@ class Decoder(nn.Module):
         return states
 
     def fit(self, states: Tensor) -> Tensor:
-        """From the state at a reply's line end, the log-odds that it belongs here. Without adapters, even odds."""
+        """From the state at a reply's line end, the log-odds that it belongs here. Untrained for that, even odds."""
+        if self.skill.fit is None or not self.skill.adapters:
+            return torch.zeros(states.shape[:-1], device=states.device)
         odds: Tensor = self.skill.fit(states).squeeze(-1).float()
-        return odds if self.skill.adapters else torch.zeros_like(odds)
+        return odds

@@ -35,23 +35,33 @@ def loops(said: list[str]) -> bool:
     return sum(triples.values()) - len(triples) >= 2
 
 
-def fault(text: str, earlier: Sequence[Utterance]) -> str | None:
-    """The first thing wrong with `text` as a reply that follows `earlier`."""
+def fault(
+    text: str, earlier: Sequence[Utterance], *, notes: str = "", unrepeated: Sequence[Utterance] | None = None
+) -> str | None:
+    """The first thing wrong with `text` as a reply that follows `earlier`, and may quote `notes`.
+
+    It must not parrot any of `unrepeated`, which is all of `earlier` if not given.
+    """
     said = words(text)
     if not said:
         return "empty"
     if text.startswith(("!", "/")):
         return "command"
     names = {utterance.speaker.casefold() for utterance in earlier}
-    if re.search(r"<[^<>]+>", text) or text.casefold().partition(":")[0] in names:
+    if (
+        any(tag not in notes for tag in re.findall(r"<[^<>]+>|\[notes]", text))
+        or text.casefold().partition(":")[0] in names
+    ):
         return "speaker tag"
-    if any(all(link not in utterance.text for utterance in earlier) for link in LINK.findall(text)):
+    if any(link not in notes and all(link not in said.text for said in earlier) for link in LINK.findall(text)):
         return "invented link"
     if ABUSE.search(text):
         return "abuse"
     if loops(said):
         return "loop"
-    if any(repeats(said, words(utterance.text[:2000])) for utterance in earlier):
+    if any(
+        repeats(said, words(utterance.text[:2000])) for utterance in (earlier if unrepeated is None else unrepeated)
+    ):
         return "parroting"
     if UNFINISHED.search(text) or text.count("(") > text.count(")") + text.count(":(") or "\ufffd" in text:
         return "cut off"

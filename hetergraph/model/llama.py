@@ -32,7 +32,7 @@ class Cache:
     """One layer's keys and values for one sequence, in space that is set aside once."""
 
     def __init__(self, shape: Shape, capacity: int, like: Tensor) -> None:
-        self.keys, self.values = like.new_empty(2, 1, shape.kv_heads, capacity, shape.head_size)
+        self.keys, self.values = (like.new_empty(1, shape.kv_heads, capacity, shape.head_size) for _ in range(2))
         self.length = 0
 
     def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
@@ -90,8 +90,8 @@ class Llama(nn.Module):
         self.head = Projection(shape.width, shape.vocabulary)
 
     @classmethod
-    def load(cls, folder: Path, shape: Shape, dtype: torch.dtype) -> Self:
-        """Read Hugging Face weights, joining the matrices that multiply the same input."""
+    def load(cls, folder: Path, shape: Shape, dtype: torch.dtype | None) -> Self:
+        """Read Hugging Face weights, as `dtype` or as stored, joining the matrices that multiply the same input."""
         found = {k: v for path in sorted(folder.glob("model*.safetensors")) for k, v in load_file(path).items()}
         parts = {
             "attention_norm": ["input_layernorm"],
@@ -104,13 +104,13 @@ class Llama(nn.Module):
         weights = {
             f"blocks.{n}.{ours}.weight": torch.cat(
                 [found.pop(f"model.layers.{n}.{name}.weight") for name in theirs]
-            ).to(dtype)
+            ).to(dtype=dtype)
             for n in range(shape.depth)
             for ours, theirs in parts.items()
         }
-        weights["norm.weight"] = found["model.norm.weight"].to(dtype)
-        weights["embedding.weight"] = found["model.embed_tokens.weight"].to(dtype)
-        weights["head.weight"] = found.get("lm_head.weight", weights["embedding.weight"]).to(dtype)
+        weights["norm.weight"] = found["model.norm.weight"].to(dtype=dtype)
+        weights["embedding.weight"] = found["model.embed_tokens.weight"].to(dtype=dtype)
+        weights["head.weight"] = found.get("lm_head.weight", weights["embedding.weight"]).to(dtype=dtype)
         with torch.device("meta"):
             model = cls(shape)
         model.load_state_dict(weights, assign=True)
@@ -123,7 +123,7 @@ class Llama(nn.Module):
         self, tokens: Tensor, positions: Tensor, mask: Tensor, cache: list[Cache] | None, after_layer: AfterLayer
     ) -> Tensor:
         """Final states for `tokens`, `[batch, new]`. `mask`, `[batch, 1, new, all]`, is added to the attention."""
-        h = self.embedding(tokens)
+        h = self.embedding(tokens).to(self.norm.weight.dtype)
         steps = torch.arange(0, self.shape.head_size, 2, device=h.device) / self.shape.head_size
         angles = positions[:, None, :, None] * self.shape.rope_base**-steps
         cos, sin = angles.cos().tile(2).to(h.dtype), torch.cat([-angles.sin(), angles.sin()], dim=3).to(h.dtype)

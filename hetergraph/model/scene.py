@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import torch
+from msgspec.structs import replace
 from torch import Tensor, nn
 
 from hetergraph.casting import Person
@@ -52,6 +53,17 @@ class Scene(NamedTuple):
     turn: Turn
     lines: list[Line]  # latest first
     states: Tensor  # the reply node's, then one for each line
+
+    def thread(self) -> list[Utterance]:
+        """The reply's own conversation: its chain and what the two people said to each other, with the parent last."""
+        pair = {self.turn.speaker.name, self.turn.to and self.turn.to.name}
+        lines = [
+            line
+            for line in self.lines
+            if line.relevance > SAME_THREAD or (line.role is not Role.OTHER and pair >= set(line.utterance.addressees))
+        ]
+        lines.sort(key=lambda line: (line.role is Role.PARENT, line.position))
+        return [replace(line.utterance, text=line.body) for line in lines]
 
 
 def relevance(reading: Reading, focus: Features, draft: Draft) -> Tensor:

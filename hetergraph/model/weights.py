@@ -36,6 +36,10 @@ class Weights:
             raise InputError(f"There is no {self.path(part)}. Give a folder that `hetergraph train` wrote it to.")
         return self.path(part)
 
+    def part(self, name: str) -> Path:
+        """A head or a grounded skill. None stands on the encoder or on `chat`, so the shipped one serves any model."""
+        return self.path(name) if self.path(name).is_file() else Weights(WEIGHTS).file(name)
+
     def backbone(self) -> str:
         """The backbone that the adapters were made for."""
         return checkpoint.read(self.file("chat"), SkillConfig)[0].backbone
@@ -43,14 +47,29 @@ class Weights:
     def encoder(self) -> Encoder:
         return Encoder.load(self.file("encoder")).to(best_device())
 
-    def decoder(self, encoder: Encoder, backbone: str | None = None) -> Decoder:
+    def decoder(self, encoder: Encoder, backbone: str | None = None, *, exact: bool = False) -> Decoder:
         """Adapters made for another backbone are refused; the shipped ones, which nobody asked for, stand aside."""
         backbone = backbone and canonical(backbone)
         if backbone and self.folder == WEIGHTS and backbone != self.backbone():
             decoder = Decoder.untrained(encoder, backbone)
             stderr.print(f"The shipped adapters were made for {self.backbone()}, so {backbone} runs without any.")
             return decoder
-        return Decoder.load(encoder, self.file("bridge"), self.file("chat"), backbone)
+        return Decoder.load(encoder, self.file("bridge"), self.file("chat"), backbone, exact)
+
+    def skill(self, chat: Decoder, name: str) -> Decoder:
+        """A grounded skill on `chat`'s backbone. As there, only shipped adapters stand aside for another backbone."""
+        path, backbone = self.part(f"skills/{name}"), chat.skill.config.backbone
+        config, tensors = checkpoint.read(path, SkillConfig)
+        if config.backbone == backbone:
+            decoder = chat.plugged(config)
+            checkpoint.restore(decoder.skill, tensors, path)
+            return decoder
+        if not path.is_relative_to(WEIGHTS):
+            raise InputError(f"{path} was made for the backbone {config.backbone}, not {backbone}. Retrain it.")
+        return chat.plugged(config.model_copy(update={"backbone": backbone, "layers": 0, "copying": 0}))
+
+    def save_skill(self, name: str, decoder: Decoder) -> None:
+        checkpoint.save(self.path(f"skills/{name}"), decoder.skill.config, decoder.skill)
 
     def save(self, encoder: Encoder, decoder: Decoder | None) -> None:
         """Every part is written, so that the folder still opens when the shipped weights change."""

@@ -1,7 +1,9 @@
-"""From a scene to ranked candidate replies."""
+"""From a prompt to ranked candidate replies."""
 
 import math
 from collections.abc import Sequence
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import torch
 from scipy.special import log_expit
@@ -10,7 +12,10 @@ from hetergraph.conversation import Candidate, Utterance
 from hetergraph.model.bridge import Memory
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.faults import FILLER, fault
-from hetergraph.model.sampling import Sample, sample
+from hetergraph.model.grounding import Grounds
+from hetergraph.model.prompt import Prompt, one_line
+from hetergraph.model.sampling import Sample, Sampler, longest
+from hetergraph.model.styles import Style
 
 CANDIDATES = 8
 TEMPERATURES = (0.55, 0.8, 1.1)  # a further, bolder round follows only if too few candidates are sound
@@ -18,23 +23,43 @@ FIT_WEIGHT = 4
 GRAVITY = {None: 0, "filler": 1, "cut off": 2, "parroting": 2, "loop": 3}  # any other fault is graver still
 
 
-def judge(found: Sample, earlier: Sequence[Utterance]) -> Candidate:
+class Brief(NamedTuple):
+    """All that a reply is written from, and checked against."""
+
+    prompt: Prompt
+    memory: Memory | None
+    earlier: Sequence[Utterance]
+    grounds: Grounds
+    style: Style | None = None
+
+
+def judge(found: Sample, brief: Brief, grounded: bool) -> Candidate:
     """A doubtful fit costs much; among candidates that all fit, the likelier wording wins."""
-    log_fit = float(log_expit(found.fit))
-    flaw = fault(found.text, earlier) or (None if found.finished else "cut off")
-    flaw = flaw or ("filler" if FILLER.search(found.text) else None)
-    return Candidate(found.text, FIT_WEIGHT * log_fit + found.likelihood, math.exp(log_fit), found.likelihood, flaw)
+    text, unfinished = found.text, None if found.finished else "cut off"
+    if grounded:
+        read = [line.utterance for line in brief.prompt.lines]
+        flaw = brief.grounds.fault(text, read, brief.earlier) or unfinished
+        fit, merit = brief.grounds.fit(text, read)
+    else:
+        flaw = fault(text, brief.earlier) or unfinished or ("filler" if FILLER.search(text) else None)
+        log_fit = float(log_expit(found.fit))
+        fit, merit = math.exp(log_fit), FIT_WEIGHT * log_fit
+    if brief.style:
+        merit += brief.style.weight * brief.style.scores([text])[0]
+    return Candidate(text, merit + found.likelihood, fit, found.likelihood, flaw, found.spans)
 
 
-def write(
-    decoder: Decoder, prompt: list[int], memory: Memory | None, earlier: Sequence[Utterance], wanted: int, seed: int
-) -> list[Candidate]:
+def write(decoder: Decoder, brief: Brief, wanted: int, generator: torch.Generator) -> list[Candidate]:
     """Distinct candidates, best first, of which `wanted` are sound if the model can manage it."""
-    generator = torch.Generator().manual_seed(seed % 2**63)
+    prompter, count = decoder.prompter, max(CANDIDATES, 2 * wanted)
+    openings = [prompter.encode(f" {one_line(half)}") for half in brief.grounds.openings] or [[]]
+    sampler = Sampler(decoder, brief.prompt, brief.memory, len(TEMPERATURES) * count * longest(decoder, openings))
+    steer, starts = brief.style and brief.style.steer(prompter), cycle(openings)
     candidates: dict[str, Candidate] = {}
     for temperature in TEMPERATURES:
-        for found in sample(decoder, prompt, memory, max(CANDIDATES, 2 * wanted), temperature, generator):
-            candidates.setdefault(found.text.casefold(), judge(found, earlier))
+        for found in sampler.sample([*islice(starts, count)], temperature, generator, steer):
+            if (key := found.text.casefold()) not in candidates:
+                candidates[key] = judge(found, brief, decoder.skill.config.grounded)
         if sum(candidate.fault is None for candidate in candidates.values()) >= wanted:
             break
     return sorted(candidates.values(), key=lambda c: (GRAVITY.get(c.fault, len(GRAVITY)), -c.score))

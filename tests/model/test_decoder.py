@@ -37,12 +37,13 @@ def test_with_fresh_adapters_every_branch_has_the_logits_of_transformers(
 @BACKBONES
 def test_cached_and_uncached_decoding_agree(new_encoder, new_decoder, backbone, monkeypatch):
     decoder = new_decoder(encoder := new_encoder(), backbone, noise=0.2)
-    _, prompt, memory = posed(encoder, decoder)
+    scene, prompt, memory = posed(encoder, decoder)
     end = decoder.prompter.newline
     replies = [[300, end], [301, 302, 303, end], [304, 305, 306, 307, 308, end]]
     steps = iter([[reply[step] for reply in replies if step < len(reply)] for step in range(6)])
     monkeypatch.setattr(sampling, "choose", lambda *_: torch.tensor(next(steps)).unsqueeze(1))
-    samples = sampling.sample(decoder, prompt, memory, 3, 1.0, torch.Generator())
+    sampler = sampling.Sampler(decoder, decoder.prompt(scene), memory, 20)
+    samples = sampler.sample([[]] * 3, 1.0, torch.Generator(), None)
     for found, reply in zip(samples, replies, strict=True):
         batch = pack([(prompt, [reply])])
         states = decoder(*batch[:3], memory).detach()

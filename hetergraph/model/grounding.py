@@ -1,0 +1,118 @@
+"""The facts that a reply stands on, and how far it keeps to them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import LCSseq
+
+from hetergraph.casting import GOALS
+from hetergraph.conversation import Source, Utterance
+from hetergraph.knowledge.facts import SAYS, Fact, Kind
+from hetergraph.knowledge.words import stem, stems, words
+from hetergraph.model.faults import LINK, fault
+
+NUMBER = re.compile(r"\d+(?:\.\d+)*")
+THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+CODE = re.compile(  # in backticks; or an option, an identifier, a path or a file's name
+    r"`([^`]+)`|(?<![\w-])(--?[a-zA-Z][\w-]*|[\w~.-]*\w[_=@][\w./@=-]*\w|[~.]?/[\w./-]*\w|\w\w+\.[a-z]{2,}\b(?!/))"
+)
+NAME = re.compile(r"(?<=[\w,;] )(?!I\b|I['’]|OK\b)[A-Z][^\W\d_]+")
+TRANSACTION = re.compile(
+    r"\b(?:booked|reserved|purchased|bought|confirmed|now playing|(?:I'll|I will|I can|me to|shall I|should I) "
+    r"(?:book|reserve|buy|purchase|make)|(?:booking|reservation|purchase)s? (?:is|are|was|has|have))\b",
+    re.IGNORECASE,
+)
+
+SUPPORT = 1.5  # in a candidate's score, of the share of its words that the notes or the dialogue hold
+NEWS = 0.8  # of telling what the notes hold and the dialogue does not
+ENOUGH_NEWS = 5  # words
+PASTING = 1.0
+
+
+def numbers(text: str) -> set[str]:
+    """Without leading zeros, so that 9:05 is 09:05."""
+    return {number.lstrip("0") for number in NUMBER.findall(THOUSANDS.sub("", text))}
+
+
+def quotes(piece: str, known: str) -> bool:
+    """Whether `known` has it letter for letter, and not as the mere start of a longer word or path."""
+    return bool(re.search(rf"{re.escape(piece)}(?!(?<=[\w/])[/-]?\w)", known))
+
+
+def invention(text: str, known: str) -> str | None:
+    """The kind of exact thing that `text` states and `known` lacks."""
+    figures = numbers(known)
+    figures |= {str(int(hour) % 12 or 12) for hour in re.findall(r"\b(\d\d):\d\d", known)}
+    if not numbers(text) <= figures:
+        return "invented number"
+    if not all(quotes(link, known) for link in LINK.findall(text)):
+        return "invented link"
+    if text.count("`") % 2 or not all(quotes(quoted or bare, known) for quoted, bare in CODE.findall(text)):
+        return "invented command"
+    if not stems(" ".join(NAME.findall(text))) <= set(map(stem, words(known))):
+        return "invented name"
+    return None
+
+
+def pasted(text: str, source: str) -> bool:
+    """Whether nearly all of a reply stands in the source, in order."""
+    said = words(text)
+    return len(said) >= 4 and LCSseq.similarity(said, words(source)) >= 0.88 * len(said)
+
+
+def states(text: str, value: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(' '.join(value.split()))}(?!\w)", text, re.IGNORECASE))
+
+
+class Grounds(NamedTuple):
+    """The skill that writes a reply, and the notes that it reads."""
+
+    skill: str
+    fact: Fact | None = None  # the one to draw on
+    background: Sequence[Fact] = ()  # in its place, those not to contradict
+    openings: Sequence[str] = ()  # backward halves, each of which ends with a profile's value
+
+    @property
+    def notes(self) -> Sequence[Fact]:
+        return [self.fact] if self.fact else self.background
+
+    @property
+    def value(self) -> str | None:
+        """The profile's value that the reply must hold, word for word."""
+        if self.fact is None or self.fact.kind is not Kind.PROFILE:
+            return None
+        _, key, value = self.fact.sources[0].triple
+        return None if key == SAYS else value
+
+    def fault(self, text: str, read: Sequence[Utterance], earlier: Sequence[Utterance]) -> str | None:
+        """A fact may well be told twice, so only the message answered counts as parroted."""
+        notes = " ".join(" ".join(fact.text for fact in self.notes).split())
+        known = " ".join([notes, *(f"{said.speaker} {said.text}" for said in read)])
+        if self.skill in GOALS and TRANSACTION.search(text):
+            return "claims a booking"
+        if self.value and not states(text, self.value):
+            return "misstates the value"
+        return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=[] if self.fact else read[-1:])
+
+    def fit(self, text: str, read: Sequence[Utterance]) -> tuple[float, float]:
+        """The share of the reply's words of substance that it was given, and what the facts add to its score."""
+        said, noted = stems(text), {word for fact in self.notes for word in stems(fact.text)}
+        heard = {word for utterance in read for word in stems(utterance.text)}
+        support = len(said & (noted | heard)) / len(said) if said else 0.0
+        if self.fact is None:
+            return support, 0.0
+        if self.value:
+            return support, SUPPORT * support / 2
+        news = min(len(said & noted - heard), ENOUGH_NEWS) / ENOUGH_NEWS
+        return support, SUPPORT * support + NEWS * news - PASTING * pasted(text, self.fact.text)
+
+    def sources(self, text: str) -> tuple[Source, ...]:
+        """The fact's triples that the reply tells something of, the most first."""
+        said = stems(text)
+        shared = {
+            source: len(said & stems(source.triple.object)) + states(text, source.triple.object)
+            for source in (self.fact.sources if self.fact else ())
+        }
+        ranked = sorted(shared, key=lambda source: -shared[source])
+        return tuple([source for source in ranked if shared[source]] or ranked[: self.skill not in GOALS])

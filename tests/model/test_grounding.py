@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hetergraph.knowledge.profiles import profile_facts
+from hetergraph.knowledge.reading import facts_of
+from hetergraph.model.grounding import Grounds, invention, pasted
+from tests.tiny import room
+
+NOTES = "Backups: Run `snap keep --to <dir>` before 19:05. Ask Marta, or see https://example.org/a for the 1,200 rules."
+ASKED = room("ann: how do I back up my 3 disks?").utterances
+DOCS = Grounds("knowledge", *facts_of([NOTES]))
+ROW = Grounds("hotels", *facts_of([{"name": "The Kiln", "stars": "4", "phone": "555 0100"}]))
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("run `snap keep --to <dir>` on all 3", None),
+        ("do it before 7:05 pm, there are 1200 rules", None),
+        ("it's at https://example.org/a, or ask Marta", None),
+        ("do it before 19:30", "invented number"),
+        ("run `snap keep --into <dir>`", "invented command"),
+        ("pass --force as well", "invented command"),
+        ("edit backup.conf first", "invented command"),
+        ("you could ask Martin", "invented name"),
+        ("see https://example.org/", "invented link"),
+        ("run `snap kee`", "invented command"),
+        ("see www.other.net", "invented link"),
+        ("<bob> try it", "speaker tag"),
+    ],
+)
+def test_names_numbers_commands_and_links_must_be_copied_exactly(text, fault):
+    assert DOCS.fault(text, ASKED, ASKED) == fault
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([*NOTES.replace("`", "").split(), "0.5", "007", "Ünal", "a_b", "~/x"]), max_size=12))
+def test_a_text_invents_nothing_that_it_was_given(pieces):
+    assert invention(" ".join(pieces), " ".join(pieces)) is None
+
+
+@pytest.mark.parametrize("text", ["Your room is booked.", "The reservation was made", "Shall I book it for you?"])
+def test_a_goal_skill_never_claims_or_offers_a_booking(text):
+    assert ROW.fault(text, ASKED, ASKED) == "claims a booking"
+
+
+def test_a_goal_skill_may_say_that_it_cannot_book():
+    assert ROW.fault("I can't book it, but their number is 555 0100.", ASKED, ASKED) is None
+
+
+def test_a_profiles_value_must_stand_whole_and_may_be_told_again():
+    grounds, earlier = (
+        Grounds("persona", *profile_facts("bob", {"city": "York"})),
+        room("bob: I live in York").utterances,
+    )
+    assert grounds.fault("I live in Yorkshire", ASKED, earlier) == "misstates the value"
+    assert grounds.fault("I live in York", earlier, earlier) is None
+
+
+def test_a_reply_that_tells_the_fact_in_its_own_words_scores_best():
+    texts = ["you can run `snap keep --to <dir>`, but do so before 19:05", NOTES, "disks are great fun honestly"]
+    merits = [DOCS.fit(text, ASKED)[1] for text in texts]
+    assert merits[0] > merits[1] > merits[2]
+    assert [pasted(text, NOTES) for text in texts] == [False, True, False]
+
+
+def test_only_the_cells_that_a_reply_states_are_its_sources():
+    assert [source.triple.relation for source in ROW.sources("The Kiln has 4 stars")] == ["name", "stars"]
+    assert ROW.sources("Which city?") == ()
