@@ -37,6 +37,7 @@ class SqliteFile:
 
     def __init__(self, path: Path, *, create: bool = False, patience: float = 60) -> None:
         self.path = path
+        self._refusal: sqlite3.Error | None = None  # why an old file could not be upgraded
         with self._explained():
             address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
             self.db = sqlite3.connect(address, uri=True, timeout=patience, isolation_level=None)
@@ -49,6 +50,8 @@ class SqliteFile:
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[None]:
         with self._explained(), self.db:
+            if write and self._refusal:  # SQLite would let it write to the stand-in tables, and then lose that
+                raise self._refusal
             self.db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield
 
@@ -82,6 +85,7 @@ class SqliteFile:
         except sqlite3.OperationalError as error:
             if version and error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY:
                 self._run(TABLES.format(schema="temp"))
+                self._refusal = error
             elif "already exists" in str(error):
                 raise InputError(f"{self.path} cannot be upgraded: {error}. Rename yours, and try again.") from error
             else:
