@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hetergraph.app.manners import Due, Manners
 from hetergraph.app.printing import note, plain
-from hetergraph.app.vetting import invention
+from hetergraph.app.vetting import made_up
 from hetergraph.connectors.irc_live import Channel
 from hetergraph.conversation import Reply, Room, Utterance
 from hetergraph.errors import InputError
@@ -99,4 +99,4 @@ class Bot:
 def vetted(reply: Reply, room: Room) -> Iterator[tuple[str, str | None]]:
     """Each candidate, best first, with what is wrong with it."""
     evidence = [*(part for source in reply.sources for part in source.triple), *(said.text for said in room)]
-    return ((found.text, found.fault or invention(found.text, evidence)) for found in reply.candidates)
+    return ((found.text, found.fault or made_up(found.text, evidence)) for found in reply.candidates)

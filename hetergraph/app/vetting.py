@@ -60,7 +60,7 @@ def stands_in(command: str, text: str) -> bool:
     return command in text and re.search(whole, text) is not None
 
 
-def invention(reply: str, evidence: Sequence[str]) -> str | None:
+def made_up(reply: str, evidence: Sequence[str]) -> str | None:
     """What `reply` holds that none of the texts in `evidence` does, if it is a link or a shell command."""
     reply, evidence = " ".join(reply.split()), [" ".join(text.split()) for text in evidence]
     for link in links(reply):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hetergraph.app.vetting import invention
+from hetergraph.app.vetting import made_up
 
 KNOWN = [
     "To free space, run `sudo apt clean` and then rm -r /tmp/build.",
@@ -28,7 +28,7 @@ KNOWN = [
     ],
 )
 def test_known_links_and_commands_and_plain_words_pass(reply):
-    assert invention(reply, KNOWN) is None
+    assert made_up(reply, KNOWN) is None
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_known_links_and_commands_and_plain_words_pass(reply):
     ],
 )
 def test_a_link_that_is_new_or_altered_is_invented(reply):
-    assert invention(reply, KNOWN) == "invented link"
+    assert made_up(reply, KNOWN) == "invented link"
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_link_that_is_new_or_altered_is_invented(reply):
     ],
 )
 def test_a_command_that_is_new_altered_or_cut_short_is_invented(reply):
-    assert invention(reply, KNOWN) == "invented command"
+    assert made_up(reply, KNOWN) == "invented command"
 
 
 WORDS = st.sampled_from(
@@ -65,4 +65,4 @@ WORDS = st.sampled_from(
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(WORDS, max_size=6).map(" ".join))
 def test_a_reply_that_somebody_has_said_word_for_word_invents_nothing(reply):
-    assert invention(reply, ["other words", reply]) is None
+    assert made_up(reply, ["other words", reply]) is None
