@@ -9,7 +9,6 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from irc import client, strings
-from jaraco.stream.buffer import LenientDecodingLineBuffer
 from msgspec.structs import replace
 
 from hetergraph.connectors.irc import STYLE_CODES, People
@@ -30,7 +29,7 @@ class Ending(NamedTuple):
 
 
 class Connection(client.ServerConnection):  # type: ignore[misc]
-    buffer_class = LenientDecodingLineBuffer  # Latin-1 where a line is not UTF-8
+    buffer_class = client.buffer.LenientDecodingLineBuffer  # Latin-1 where a line is not UTF-8
 
     def _process_line(self, line: str) -> None:
         with suppress(AttributeError, IndexError, ValueError):  # how the library fails on a line that lacks a part

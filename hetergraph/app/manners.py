@@ -49,7 +49,7 @@ class Manners:
         self.roster.add(said)
         if said.bot or said.action:
             return said
-        cue = naming.cues.get(OWN)
+        cue = naming.cues.get(OWN) if nick.casefold() in text.casefold() else None  # its short form may be taken
         leading = cue is Cue.LEADING and (ASKING.match(text) or (text != said.text and " " not in text))
         if cue is Cue.CALLED or leading or (cue is Cue.CLOSING and VOCATIVE.search(text)):
             self.waiting.append(Due(said, now, addressed=True))

@@ -39,6 +39,13 @@ def test_a_mention_does_not(text):
     assert after(message(text)).next(0) is None
 
 
+def test_a_bot_whose_nick_was_taken_leaves_calls_to_the_holder():
+    manners = Manners(3)
+    for text in ("heterbot: hi", "heterbot2: hi"):
+        manners.hear(message(text), "heterbot2", 0)
+    assert [manners.next(0).said.text, manners.next(0)] == ["heterbot2: hi", None]
+
+
 def test_bots_and_actions_are_never_answered():
     said = message("heterbot: how do I bake?", bot=True), message("heterbot, how do I bake?", action=True)
     assert after(*said, patience=0).next(0) is None
