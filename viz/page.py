@@ -15,14 +15,21 @@ SCRIPTS = ("dom.js", "search.js", "room.js", "rail.js", "transcript.js", "detail
 LANES = 8
 
 
-def page(excerpt: Excerpt, view: str) -> str:
-    folder = files("hetergraph.viz")
-    script = "\n".join((folder / name).read_text(encoding="utf-8") for name in SCRIPTS)
-    return Template((folder / "page.html").read_text(encoding="utf-8")).substitute(
-        style=(folder / "page.css").read_text(encoding="utf-8"),
+def asset(name: str) -> str:
+    return (files("hetergraph.viz") / name).read_text(encoding="utf-8")
+
+
+def page(excerpt: Excerpt, view: str, live: dict[str, Any] | None = None) -> str:
+    """With `live`, which `live.js` reads, the page may call the server that it came from."""
+    script = "\n".join(map(asset, (*SCRIPTS, "live.js") if live else SCRIPTS))
+    data = contents(excerpt, view) | {"live": live}
+    return Template(asset("page.html")).substitute(
+        style=asset("page.css"),
         script=script,
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=json.dumps(contents(excerpt, view), separators=(",", ":")).replace("<", r"\u003c"),  # cannot end its tag
+        connect="self" if live else "none",
+        composer=asset("live.html") if live else "",
+        data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),  # cannot end its tag
     )
 
 

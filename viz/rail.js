@@ -4,6 +4,7 @@ const ROW = 46;
 const PEOPLE = 118; // where the circles stand
 const LOOK_AHEAD = 100; // rows below the screen whose edges may cross it
 const MOST_EDGES = 40; // from further down to one message
+const MOST_TRIPLES = 6; // drawn under a generated reply
 const laneCount = messages.reduce((most, message) => Math.max(most, message.lane + 1), 1);
 
 /** The rail's measures. A narrow window has no space for the interlocutors. */
@@ -36,6 +37,7 @@ function rail(list, { first, top, last }, chosen, actions) {
   return [
     ...(narrow ? [] : interlocutors(scene)),
     ...[...crossing].flatMap((message) => replyEdge(message, scene)),
+    ...(rows.includes(generated) ? triples(scene) : []),
     ...rows.map((message) => utterance(message, scene)),
   ];
 }
@@ -51,6 +53,22 @@ function utterance(message, { x, y, dim, chosen, actions }) {
     colour: colourOf(message),
     "data-index": message.index,
     on: { click: () => actions.choose(message) },
+  });
+}
+
+/** A hexagon under the generated reply for each triple that it draws on. */
+function triples({ x, y, dim }) {
+  const [across, start, level] = [x(generated), y(generated) + 7, y(generated) + ROW];
+  const shown = room.sources.slice(0, MOST_TRIPLES);
+  const first = Math.max(14, across - (shown.length - 1) * 24);
+  return shown.flatMap(([subject, relation, object, origin], number) => {
+    const [cx, tip] = [first + number * 24, `${subject} · ${relation} · ${shortened(object, 200)} (${origin})`];
+    const path = `M${across} ${start}C${across} ${start + 16} ${cx} ${level - 32} ${cx} ${level - 17}`;
+    const look = classes({ dim: dim(generated) });
+    return [
+      edge("reply", path, false, tip, { class: look }),
+      svg("path", { class: `triple ${look}`, d: `M${cx - 10} ${level}l5-9h10l5 9l-5 9h-10z`, "data-tip": tip }),
+    ];
   });
 }
 

@@ -19,15 +19,20 @@ const messages = room.messages.map(
     hearersConfidence,
     thread,
     lane,
-    replies: [],
   }),
 );
-const generated = room.sources && messages.at(-1);
-const threads = Map.groupBy(messages, (message) => message.thread);
-const longestThreads = [...threads.values()].sort((a, b) => b.length - a.length);
-for (const message of messages) messages[message.parent]?.replies.push(message);
+let generated = room.sources && messages.at(-1);
+let threads, longestThreads, containing;
 
-const containing = searcher(messages, ({ id, name, text }) => `${id}\n${name}\n${text}`);
+/** Work out all that follows from `messages`. */
+function survey() {
+  threads = Map.groupBy(messages, (message) => message.thread);
+  longestThreads = [...threads.values()].sort((a, b) => b.length - a.length);
+  for (const message of messages) message.replies = [];
+  for (const message of messages) messages[message.parent]?.replies.push(message);
+  containing = searcher(messages, ({ id, name, text }) => `${id}\n${name}\n${text}`);
+}
+survey();
 
 /** The messages that pass every filter. Each filter is a field's value, and empty if it is not set. */
 function matching({ query, person, thread, from, until }) {

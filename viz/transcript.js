@@ -12,7 +12,8 @@ function layOut(list) {
   byId("rows").replaceChildren();
   scroller.style.setProperty("--row", `${ROW}px`);
   scroller.style.setProperty("--rail", `${railShape().width}px`);
-  byId("extent").style.height = `${list.length * ROW}px`;
+  const sourceRows = generated && list.at(-1) === generated && room.sources.length ? 1 : 0;
+  byId("extent").style.height = `${(list.length + sourceRows) * ROW}px`;
   byId("nothing").hidden = list.length > 0;
 }
 

@@ -1,0 +1,1 @@
+"""The HTTP server. `api` puts it together, and `docs/serving.md` is its manual."""

@@ -1,0 +1,76 @@
+"""What the endpoints stand on: the engine, the server's own knowledge, and the threads that do the work."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+from fastapi import Depends, Request
+from starlette.requests import ClientDisconnect
+
+from hetergraph.app.requests import Ask
+from hetergraph.casting import skills
+from hetergraph.conversation import Reply, Room
+from hetergraph.knowledge.facts import Knowledge
+from hetergraph.knowledge.profiles import Profile
+from hetergraph.store import open_store
+from hetergraph.store.protocol import Store
+
+if TYPE_CHECKING:
+    from hetergraph.engine import Engine
+
+T = TypeVar("T")
+
+
+class Worker:
+    """One thread, with its own connection to the store, that does one job at a time in order of arrival."""
+
+    def __init__(self, thread: ThreadPoolExecutor, store: Store) -> None:
+        self._thread, self._store, self._turn = thread, store, asyncio.Lock()
+
+    async def run(self, request: Request, job: Callable[[Store], T]) -> T:
+        """A job whose client has left by its turn is dropped."""
+        async with self._turn:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            return await asyncio.wrap_future(self._thread.submit(job, self._store))
+
+
+@contextmanager
+def worker(address: str) -> Iterator[Worker]:
+    with ThreadPoolExecutor(1) as thread:
+        opened = ExitStack()
+        store = thread.submit(lambda: opened.enter_context(open_store(address, create=True))).result()
+        try:
+            yield Worker(thread, store)
+        finally:
+            thread.submit(opened.close).result()
+
+
+@dataclass(frozen=True)
+class Service:
+    """The engine is not thread-safe: use it only in the jobs of `writer`."""
+
+    engine: "Engine"
+    address: str  # the store's
+    writer: Worker
+    reader: Worker
+    knowledge: Sequence[Knowledge] = ()
+    profile: Profile | None = None
+
+    def reply(
+        self, room: Room, asked: Ask, stored: Sequence[Knowledge] = (), own: Profile | None = None, seed: int = 0
+    ) -> Reply:
+        """All knowledge adds up. The request's profile outranks the speaker's `own`, and that the server's."""
+        asked.check_in(room, skills(self.engine.weights.folder))
+        return asked.answer_in(room, self.engine, seed, [*stored, *self.knowledge], own or self.profile)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
