@@ -106,9 +106,14 @@ def small_talk(folder: Path) -> Iterator[Routed]:
 
 def written() -> list[Routed]:
     """Model-written: casual requests, small talk on the same subjects, and feelings."""
-    lines = [(line.split(" | "), skill) for skill, found in blocks("routes").items() for line in found]
+    lines = [(line.split(" | "), skill) for skill in (CHAT, *GOALS) for line in blocks("routes")[skill]]
     lines += [(turns, EMPATHY) for turns in feelings.exchanges()]
     return [routed for turns, skill in lines for routed in exchange(turns, skill)]
+
+
+def follow_ups() -> list[Routed]:
+    """Model-written: a question and its short answer, which keep to any subject."""
+    return [between_two(line.split(" | "), CHAT) for line in blocks("routes")["any"]]
 
 
 def rooms(name: str, folder: Path, held_out: bool = False) -> list[Room]:

@@ -20,9 +20,10 @@ from hetergraph.training.feelings import feelings
 from hetergraph.training.loop import Schedule, Task, fit
 from hetergraph.training.routed import EMPATHY, Routed, some
 
-MANAGER = Schedule(steps=1200, rate=4e-3, subject="manager")
+MANAGER = Schedule(steps=1600, rate=4e-3, subject="manager")
 SKILLS = (CHAT, EMPATHY, *GOALS)
 SPLICED = 0.4  # of the threads that could follow another, the share that does
+CONTINUED = (0.15, 0.08, 0.04)  # the shares that go on with at least one, two and three follow-ups
 CHATTER = 1500  # replies from the model-written rooms that a new skill must leave alone
 MOST_TAUGHT = 2000  # turns of a user's dialogues
 CAUTION = 4  # how much worse it is for a new skill to take another's turn than to miss its own
@@ -49,16 +50,24 @@ def spliced(before: Routed, after: Routed) -> Routed:
     )
 
 
+def continued(thread: Routed, more: Routed) -> Routed:
+    return thread._replace(texts=(thread.texts + more.texts)[-DEPTH:], roles=(thread.roles + more.roles)[-DEPTH:])
+
+
 class ManagerTask(Task):
     def __init__(
         self, manager: Manager, sources: list[tuple[list[Routed], int]], vectors: dict[str, Tensor], schedule: Schedule
     ) -> None:
         super().__init__(schedule)
         self.manager, self.sources, self.vectors = manager, sources, vectors
+        self.follow_ups = routed.follow_ups()
 
     def draw(self, step: int, rng: random.Random) -> tuple[Tensor, Tensor, Tensor]:
         drawn = [thread for source, count in self.sources for thread in rng.choices(source, k=count)]
         batch = [spliced(rng.choice(drawn), t) if t.opens and rng.random() < SPLICED else t for t in drawn]
+        for place, luck in enumerate(rng.random() for _ in drawn):
+            for more in rng.sample(self.follow_ups, sum(luck < share for share in CONTINUED)):
+                batch[place] = continued(batch[place], more)
         return (
             pad_sequence([stacked(thread, self.vectors) for thread in batch], batch_first=True),
             pad_sequence([torch.tensor(thread.roles) for thread in batch], batch_first=True),
@@ -75,7 +84,7 @@ class ManagerTask(Task):
 def train_manager(corpora: Path, meaning: Embed, snapshot: Path, schedule: Schedule = MANAGER) -> Manager:
     sources = routed.sources(corpora)
     threads = [thread for source, _ in sources for thread in source]
-    vectors = embedded(meaning, threads)
+    vectors = embedded(meaning, [*threads, *routed.follow_ups()])
     torch.manual_seed(schedule.seed)
     manager = Manager(ManagerConfig(skills=SKILLS, width=len(vectors[threads[0].texts[0]])))
     fit(ManagerTask(manager, sources, vectors, schedule), snapshot)
@@ -120,7 +129,7 @@ def teach(manager: Manager, meaning: Embed, name: str, threads: Iterable[Sequenc
     ]
     if not own:
         raise InputError(f"No dialogue for the skill {name!r} has a reply. Give some of two messages or more.")
-    own = some(own, MOST_TAUGHT)
+    own = some(dict.fromkeys(own), MOST_TAUGHT)
     rest = [*routed.chatter((room for room, _ in corpora.written()), CHATTER), *routed.written()]
     rest = [thread for thread in rest if thread.skill != name]
     vectors = embedded(meaning, [*own, *rest])

@@ -1,24 +1,26 @@
 """Training the styles' classifiers, and having another model judge styled replies."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from hetergraph.casting import STYLES
 from hetergraph.conversation import Room, Utterance
-from hetergraph.engine import Engine
 from hetergraph.knowledge.facts import Embed
-from hetergraph.model.faults import ABUSE, words
+from hetergraph.model.faults import ABUSE
 from hetergraph.model.hub import fetch, quietly
-from hetergraph.model.styles import Styles, learn, shipped, vocabulary
+from hetergraph.model.styles import Styles, learn, shipped
 from hetergraph.training.corpora import corpus, files
+
+if TYPE_CHECKING:
+    from hetergraph.engine import Engine
 
 EMOTIONS = {  # GoEmotions' labels for each style
     "positive": {"admiration", "joy", "love", "optimism", "excitement"},
@@ -28,11 +30,12 @@ EMOTIONS = {  # GoEmotions' labels for each style
     "joy": {"joy", "excitement"},
     "sadness": {"sadness", "grief"},
     "surprise": {"surprise"},
+    "question": {"curiosity"},
+    "polite": {"gratitude"},
 }
 KIN = ({"positive", "joy", "polite"}, {"negative", "anger"}, {"negative", "fear"}, {"negative", "sadness"})
 COMMENTS = 300  # for each style
 ORDINARY = 1200  # messages of no style
-WORDS = 3000  # the commonest, as candidates for cues
 
 JUDGE = "facebook/bart-large-mnli"
 CLAIMS = {
@@ -53,29 +56,28 @@ def comments(folder: Path) -> list[tuple[str, set[str]]]:
 
 
 def train_styles(corpora: Path, meaning: Embed) -> Styles:
-    """Each style against ordinary chat and the unrelated styles. Its own examples weigh as much as its comments."""
+    """Each style against ordinary chat and the unrelated styles. GoEmotions adds to the examples of most."""
     labelled, rng = comments(corpora), random.Random(0)
-    chat = [said.text for room, _ in corpus("written", corpora) for said in room]
-    common = [word for word, _ in Counter(word for text in chat for word in words(text)).most_common(WORDS)]
-    known = vocabulary([*common, *(line for name in STYLES for line in shipped(name))])
+    chat = [said.text for room, _ in corpus("written", corpora) for said in room if "?" not in said.text]
 
     def having(labels: set[str]) -> list[str]:
         found = [text for text, own in labelled if own <= labels]
         return rng.sample(found, min(COMMENTS, len(found)))
 
     felt = {name: having(EMOTIONS.get(name, set())) for name in STYLES}
-    own = {name: felt[name] + shipped(name) * max(1, len(felt[name]) // len(shipped(name))) for name in STYLES}
     ordinary = [*rng.sample(chat, ORDINARY), *having({"neutral"}), *shipped("plain") * 4]
-    distinct = list(dict.fromkeys([*known, *ordinary, *(text for texts in own.values() for text in texts)]))
-    vectors = dict(zip(distinct, meaning(distinct), strict=True))
-    tastes = {}
-    for name in STYLES:
+    vectors: dict[str, NDArray[np.float32]] = {}
+
+    def remembered(texts: Sequence[str]) -> NDArray[np.float32]:
+        new = [text for text in dict.fromkeys(texts) if text not in vectors]
+        vectors.update(zip(new, meaning(new), strict=True))
+        return np.stack([vectors[text] for text in texts])
+
+    def unlike(name: str) -> list[str]:
         others = [other for other in STYLES if other != name and not any({name, other} <= kin for kin in KIN)]
-        unlike = [text for other in others for text in (*felt[other][: COMMENTS // 3], *shipped(other))]
-        tastes[name] = learn(
-            lambda texts: np.stack([vectors[text] for text in texts]), own[name], [*ordinary, *unlike], known
-        )
-    return Styles(tastes)
+        return [*ordinary, *(text for other in others for text in (*felt[other][: COMMENTS // 3], *shipped(other)))]
+
+    return Styles({name: learn(remembered, shipped(name), unlike(name), felt[name]) for name in STYLES})
 
 
 class Verdict(NamedTuple):
@@ -92,7 +94,7 @@ def openings(corpora: Path, count: int) -> list[Room]:
 
 
 def judge(
-    engine: Engine, rooms: Sequence[Room], styles: Iterable[str] = STYLES, model: str = JUDGE
+    engine: "Engine", rooms: Sequence[Room], styles: Iterable[str] = STYLES, model: str = JUDGE
 ) -> dict[str, Verdict]:
     """A reply shows a style if the judge thinks it likelier to entail the style's claim than to contradict it."""
     with quietly():

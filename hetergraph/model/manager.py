@@ -26,7 +26,7 @@ class ManagerConfig(Config):
     width: int = 384  # of a message's vector
     hidden: int = 96
     anchors: int = 40  # kept for each skill
-    sure: float = 0.6  # the least probability at which a skill takes a turn from `chat`
+    sure: float = 0.5  # the least probability at which a skill takes a turn from `chat`
 
 
 class RouteConfig(Config):

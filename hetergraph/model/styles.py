@@ -1,8 +1,8 @@
 """Styles: a classifier that ranks the candidates, and cue words that steer them until it is satisfied."""
 
 import random
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,7 @@ from hetergraph.errors import InputError, unknown
 from hetergraph.knowledge.facts import Embed
 from hetergraph.model import checkpoint
 from hetergraph.model.config import Config
-from hetergraph.model.faults import ABUSE, repeats, words
+from hetergraph.model.faults import repeats, words
 from hetergraph.model.linear import logistic
 from hetergraph.model.prompt import Prompter
 from hetergraph.textfile import TextFile
@@ -26,7 +26,8 @@ from hetergraph.textfile import TextFile
 EXAMPLES = range(3, 201)  # in a style's file
 LONGEST = 300  # characters of one
 SHOWN = 2  # in the prompt
-CUES = 60
+CUES = (8, 24)  # the fewest and the most
+TELLING = 6  # how many times commoner a cue is in the style than elsewhere
 PUSH = (3.0, 0.4, 8.0)  # added to a cue's log-probability: at first, more with each token, and at most
 HOLD = 6.0  # taken from the end of the line
 PATIENCE = (3, 24)  # the cues, and the tokens, after which a candidate is left alone
@@ -60,16 +61,18 @@ def shipped(name: str) -> list[str]:
     return read_examples(data.FOLDER / "styles" / f"{name}.txt")
 
 
-def vocabulary(texts: Iterable[str]) -> list[str]:
-    return sorted({word for text in texts for word in words(text) if word.isalpha() and not ABUSE.search(word)})
+def learn(meaning: Embed, lines: Sequence[str], no: Sequence[str], more: Sequence[str] = ()) -> Taste:
+    """A classifier of `lines` and `more`, which count alike, against `no`.
 
-
-def learn(meaning: Embed, yes: Sequence[str], no: Sequence[str], known: Sequence[str]) -> Taste:
-    """A classifier, and as cues those of the `known` words that it takes for the style when they stand alone."""
+    Its cues come from `lines` alone: of the words that tell them from `no`, those that it rates highest.
+    """
+    ours, theirs = (Counter(word for text in texts for word in set(words(text))) for texts in (lines, no))
+    known = sorted(w for w in ours if len(w) > 2 and ours[w] / len(lines) > TELLING * theirs[w] / len(no))
+    yes = [*more, *list(lines) * max(1, len(more) // len(lines))]
     alike, unlike, alone = torch.from_numpy(meaning([*yes, *no, *known])).split([len(yes), len(no), len(known)])
     weight, bias = logistic(alike, unlike)
-    scores, best = (alone @ weight + bias).topk(min(CUES, len(known)))
-    return Taste(weight, bias, tuple(known[place] for place in best[scores > 0]))
+    best = (alone @ weight).argsort(descending=True)[: min(max(CUES[0], len(known) // 2), CUES[1])]
+    return Taste(weight, bias, tuple(known[place] for place in best))
 
 
 @dataclass(frozen=True)
@@ -91,27 +94,35 @@ class Style:
 
     def steer(self, prompter: Prompter) -> Callable[[list[list[int]], Tensor], Tensor]:
         """Favour the cues, more and more, and hold back the line's end, until a candidate has shown the style."""
+        cues, (first, growth, most) = set(self.taste.cues), PUSH
         spelled = [(cue, prompter.encode(f" {form}")) for cue in self.taste.cues for form in (cue, cue.capitalize())]
-        cues = {tokens[0]: cue for cue, tokens in spelled if len(tokens) == 1}
-        first, growth, most = PUSH
 
         @cache
         def done(tokens: tuple[int, ...]) -> bool:
-            if not tokens:
-                return False
-            if done(tokens[:-1]) or sum(token in cues for token in tokens) >= PATIENCE[0] or len(tokens) >= PATIENCE[1]:
-                return True
             text = prompter.decode([*tokens])
-            return bool(tokens[-1] in cues or re.search(r"[.!?]$", text)) and self.scores([text])[0] > ENOUGH
+            if not (said := words(text)):
+                return False
+            if done(tokens[:-1]) or len(cues & set(said)) >= PATIENCE[0] or len(tokens) >= PATIENCE[1]:
+                return True
+            return (said[-1] in cues or text.endswith((".", "!", "?"))) and self.scores([text])[0] > ENOUGH
+
+        def pushes(tokens: list[int]) -> dict[int, float]:
+            """A cue of several tokens is begun with half a push, since other words begin so too, and then finished."""
+            push, said = min(most, first + growth * len(tokens)), words(prompter.decode(tokens))
+            fresh = [pieces for cue, pieces in spelled if cue not in said]
+            return {
+                **{pieces[0]: push / 2 for pieces in fresh},
+                **{pieces[0]: push for pieces in fresh if len(pieces) == 1},
+                **{pieces[n]: most for pieces in fresh for n in range(1, len(pieces)) if tokens[-n:] == pieces[:n]},
+                prompter.newline: -HOLD,
+            }
 
         def steered(written: list[list[int]], scores: Tensor) -> Tensor:
             scores = scores.clone()
             for row, tokens in zip(scores, written, strict=True):
                 if not done(tuple(tokens)):
-                    used = {cues.get(token) for token in tokens}
-                    fresh = [token for token, cue in cues.items() if cue not in used]
-                    row[fresh] += min(most, first + growth * len(tokens))
-                    row[prompter.newline] -= HOLD
+                    added = pushes(tokens)
+                    row[[*added]] += torch.tensor([*added.values()])
             return scores
 
         return steered
@@ -138,4 +149,4 @@ class Styles:
             raise unknown("style", style, STYLES)
         lines = shipped(style) if isinstance(style, str) else read_examples(style)
         trained = self.tastes.get(style) if isinstance(style, str) else None
-        return Style(meaning, trained or learn(meaning, lines, shipped("plain"), vocabulary(lines)), lines)
+        return Style(meaning, trained or learn(meaning, lines, shipped("plain")), lines)
