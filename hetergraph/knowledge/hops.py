@@ -10,6 +10,7 @@ from hetergraph.knowledge.words import keywords, mentions, name_of, phrases, ste
 
 RECENT = 4  # messages whose entities count
 FADING = 0.7  # of an entity's weight, with each later message
+ENTITIES = 8  # that are walked from; the less likely half by one edge for each relation
 FIRST_EDGES, SECOND_EDGES = 6, 2  # for each relation of an entity
 BRIDGES = 6  # first edges that are walked on from
 DETOUR = 0.35  # what a second edge costs
@@ -27,10 +28,12 @@ def paths(view: View, query: Query) -> list[Fact]:
     if not (few := view.having(Kind.PATH, (), MOST + 1)):
         return []
     message, recent = query.thread[-1].text, [words(said.text) for said in query.thread[: -RECENT - 1 : -1]]
-    found = view.named(Kind.PATH, {name for said in recent for name in phrases(said).values()}, FIRST_EDGES)
+    found = view.named(Kind.PATH, {name for said in recent for name in phrases(said).values()}, 1)
     found += view.search(Kind.PATH, keywords(message), MOST)
     names = {name for fact in found for name in _ends(fact.sources[0])}
     weights = _weights(recent, names, stems(message))
+    weights = {name: weights[name] for name in sorted(weights, key=lambda name: (-weights[name], name))[:ENTITIES]}
+    found += view.named(Kind.PATH, list(weights)[: ENTITIES // 2], FIRST_EDGES)
     fit = Fit(query)
     first = _best(_first_steps(found, weights, fit))
     bridges = [walk for walk in first if walk.end not in weights][:BRIDGES]

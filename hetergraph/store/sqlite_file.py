@@ -35,6 +35,8 @@ def is_sqlite(path: Path) -> bool:
 class SqliteFile:
     """One connection to a store file. `patience` is how many seconds a writer waits for its turn."""
 
+    db: sqlite3.Connection
+
     def __init__(self, path: Path, *, create: bool = False, patience: float = 60) -> None:
         self.path = path
         self._refusal: sqlite3.Error | None = None  # why an old file could not be upgraded
