@@ -13,7 +13,7 @@ from hetergraph.app.printing import note, plain
 from hetergraph.app.sources import ModelOption
 from hetergraph.casting import check_name, skills
 from hetergraph.connectors.drafts import MAX_TEXT
-from hetergraph.conversation import Room, Utterance
+from hetergraph.conversation import Link, Room, Utterance
 from hetergraph.errors import InputError
 from hetergraph.progress import stderr
 
@@ -41,7 +41,8 @@ def chat(
     if len({name.strip().removeprefix("@").casefold() for name in (speaker, to)} - {""}) < 2:
         raise InputError("--speaker and --to need two different names, neither of them empty.")
     check_name("skill", skill, skills(model))
-    known, own, manner = voice.load_knowledge(knowledge), profile and read_profile(profile), voice.load_style(style)
+    own = read_profile(profile) if profile else None
+    known, manner = voice.load_knowledge(knowledge), voice.load_style(style)
     is_live = sys.stdin.isatty()
     lines = typed(to, history) if is_live else piped()
     from hetergraph.engine import Engine
@@ -63,7 +64,7 @@ def chat(
 
 def extended(room: Room, speaker: str, text: str) -> Room:
     parent = room.utterances[-1].id if room else None
-    link = "stated" if parent else None
+    link: Link | None = "stated" if parent else None
     said = Utterance(str(len(room) + 1), speaker, speaker, text, reply_to=parent, link=link, thread="1")
     return room.holding([*room, said])
 
@@ -84,7 +85,9 @@ def typed(name: str, history: Path | None) -> Iterator[str]:
         history.touch(0o600)
         history.open("a").close()
     editor = PromptSession[str](
-        f"{plain(name)}> ", history=history and FileHistory(history), output=create_output(always_prefer_tty=True)
+        f"{plain(name)}> ",
+        history=FileHistory(history) if history else None,
+        output=create_output(always_prefer_tty=True),
     )
 
     def ask() -> str | None:

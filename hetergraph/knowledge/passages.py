@@ -30,6 +30,9 @@ class Block(NamedTuple):
     level: int = 0  # a heading's rank, or how deep in lists the text lies
 
 
+END = Block("heading", "", 0)  # of a section
+
+
 class Sentence(NamedTuple):
     text: str
     line: int
@@ -76,7 +79,7 @@ def _size(*texts: str | Sentence) -> int:
 
 def _sections(blocks: Iterable[Block], name: str) -> Iterator[tuple[str, list[Block]]]:
     headings, section = {1: name}, list[Block]()
-    for block, following in pairwise([*blocks, Block("heading", "", 0)]):
+    for block, following in pairwise([*blocks, END]):
         if block.role != "heading":
             section.append(block)
             continue
@@ -98,8 +101,8 @@ def _title(headings: dict[int, str]) -> str:
 def _paragraphs(section: list[Block]) -> list[Paragraph]:
     """Short code joins the sentence that introduces it, and a label such as "Note:" the sentence that follows."""
     found: list[Paragraph] = []
-    for previous, block in pairwise([None, *section]):
-        before = found[-1].sentences if found and previous and previous.role == "text" else []
+    for previous, block in pairwise([END, *section]):
+        before = found[-1].sentences if found and previous.role == "text" else []
         if block.role == "code":
             pieces = list(_code(block))
             if before and len(pieces) == 1 and _size(*pieces) <= CODE:

@@ -19,7 +19,11 @@ Row = tuple[int, list[str]]  # numbered as a spreadsheet shows it
 
 SAMPLE = 50  # rows that tell the delimiter and the header
 WIDEST = 30  # keys of a lone object that is one row
-EDGE_HEADER = re.compile(r"(subject|head|s)\t(relation|predicate|property|p)\t(object|tail|value|o)", re.IGNORECASE)
+PARTS = {  # a column's name, and its place in a triple
+    name: place
+    for place, names in enumerate(("subject head s", "relation predicate property p", "object tail value o"))
+    for name in names.split()
+}
 NUMBER = re.compile(r"[\W\d]+")
 
 
@@ -32,10 +36,10 @@ def read_delimited(file: TextFile) -> Iterator[Fact]:
     filled = [sum(map(bool, cells)) for cells in sample]
     start = next(place for place, count in enumerate(filled) if count > max(filled) / 2)
     (number, header), body = rows[start], rows[start + 1 :]
-    if EDGE_HEADER.fullmatch("\t".join(header)):
-        yield from _edges(body, file)
+    if sorted(parts := [PARTS.get(name.lower(), -1) for name in header]) == [0, 1, 2]:
+        yield from _edges(body, parts, file)
     elif file.path.suffix.lower() == ".tsv" and _are_edges(sample):
-        yield from _edges(rows, file)
+        yield from _edges(rows, [0, 1, 2], file)
     else:
         if start or any(map(NUMBER.fullmatch, header)):
             stderr.print(f"{str(file.path)!r}: took row {number} for the header, {header[:3]}. If it is not, add one.")
@@ -75,10 +79,10 @@ def _are_edges(sample: list[list[str]]) -> bool:
     return len(triples) >= len(sample) / 2 and not any(NUMBER.fullmatch(cells[1]) for cells in triples)
 
 
-def _edges(rows: list[Row], file: TextFile) -> Iterator[Fact]:
+def _edges(rows: list[Row], parts: list[int], file: TextFile) -> Iterator[Fact]:
     for number, cells in rows:
         if len(cells) == 3 and all(cells):
-            yield from facts_in(cells, f"{file.path}:{number}")
+            yield from facts_in([cells[parts.index(part)] for part in range(3)], f"{file.path}:{number}")
         elif not cells[0].startswith("#"):
             raise file.error("a triple needs a subject, a relation and an object. Correct the line.", number)
 

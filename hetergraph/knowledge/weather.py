@@ -127,9 +127,10 @@ class OpenMeteo:
 
     def _rows(self, client: httpx.Client, wanted: Asked) -> Iterator[Fact]:
         found = self._locate(client, wanted.place)
-        where = {"latitude": found.latitude, "longitude": found.longitude, "timezone": "auto"}
+        where = {"latitude": found.latitude, "longitude": found.longitude}
         series = ",".join(Daily.__struct_fields__[1:])
-        daily = self._get(client, self.forecast_url, Forecast, daily=series, forecast_days=DAYS, **where).daily
+        when = {"timezone": "auto", "forecast_days": str(DAYS)}
+        daily = self._get(client, self.forecast_url, Forecast, daily=series, **where, **when).daily
         if not (dates := [date for date in wanted.dates(daily.time[0]) if date in daily.time]):
             raise NoForecast(f"{wanted.day!r} is not between {daily.time[0]} and {daily.time[-1]}")
         name = ", ".join(dict.fromkeys(filter(None, (found.name, found.admin1, found.country))))

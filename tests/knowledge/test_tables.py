@@ -46,6 +46,12 @@ def test_the_keys_of_an_object_of_rows_name_them(tmp_path):
     assert texts(tmp_path, "a.json", content) == ["name: saw; free: yes", "name: drill; kept shelf: 2"]
 
 
+def test_a_header_gives_the_order_of_a_triples_parts(tmp_path):
+    assert placed(tmp_path, "a.tsv", "tail\thead\trelation\njazz\tAnn\tplays\n") == [
+        ("Ann", "plays", "jazz", "a.tsv:2")
+    ]
+
+
 def test_a_comma_in_a_lone_column_is_text(tmp_path):
     assert texts(tmp_path, "a.csv", "name\nLee, J\nKim\n") == ["name: Lee, J", "name: Kim"]
 
