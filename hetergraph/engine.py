@@ -88,8 +88,9 @@ class Engine:
         """
         check_name("skill", skill, skills(self.weights.folder))
         room = room if at is None else room.until(at)
-        turn = turns.plan(self.encoder, room, speaker, to, reply_to)
-        scene = turns.stage(self.encoder, room, turn)
+        with self.encoder.text.remembering():
+            turn = turns.plan(self.encoder, room, speaker, to, reply_to)
+            scene = turns.stage(self.encoder, room, turn)
         generator = torch.Generator().manual_seed(seed % 2**63)
         query = Query(room, turn.speaker, scene.thread(), self.meaning, self.link)
         own = profile_facts(turn.speaker.name, profile or ())

@@ -1,6 +1,7 @@
 """The Transformer that reads each utterance alone."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -24,6 +25,7 @@ class TextEncoder(nn.Module):
         with quietly():
             self.model = AutoModel.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
         self.model.pooler = None
+        self.known: dict[bytes, Tensor] | None = None
         self.width: int = self.model.config.hidden_size
         for layer in self.model.encoder.layer[::-1][: config.tuned_layers]:
             layer.requires_grad_(True)
@@ -41,8 +43,25 @@ class TextEncoder(nn.Module):
         states: Tensor = self.model(input_ids=tokens.clamp(min=0), attention_mask=tokens != PAD).last_hidden_state
         return states
 
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Inside, a text is read only once. No longer than that: a vector's last digits depend on its batch."""
+        self.known = {}
+        try:
+            yield
+        finally:
+            self.known = None
+
     def forward(self, tokens: Tensor) -> Tensor:
         """One unit vector a text, `[texts, width]`."""
+        if self.known is None or not len(tokens):
+            return self.vectors(tokens)
+        keys = [row.tobytes() for row in tokens.cpu().numpy()]
+        new = {key: row for row, key in enumerate(keys) if key not in self.known}
+        self.known |= zip(new, self.vectors(tokens[list(new.values())]), strict=True)
+        return torch.stack([self.known[key] for key in keys])
+
+    def vectors(self, tokens: Tensor) -> Tensor:
         vectors = torch.zeros(len(tokens), self.width, device=tokens.device)
         for rows, batch in by_length(tokens):
             vectors[rows] = (self.states(batch) * (batch != PAD).unsqueeze(-1)).sum(1).float()
