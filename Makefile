@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python $(if $(TORCH),--torch-backend $(TORCH))
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint neo4j setup
 
 demo: setup
 	$(BIN)/hetergraph demo
@@ -17,6 +17,14 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The Neo4j that `make test` then runs against. Needs Maven, and Java 17 or 21.
+neo4j: build/neo4j/fetched
+
+build/neo4j/fetched: tests/neo4j_server/pom.xml
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$(@D)"
+	touch $@
 
 setup: .venv/installed
 

@@ -23,6 +23,7 @@ from hetergraph.conversation import Room
 from hetergraph.errors import InputError
 from hetergraph.progress import progress
 from hetergraph.store import is_store, links, merging, open_store, reading
+from hetergraph.store.copying import Copy, copy_of
 from hetergraph.store.protocol import Store
 from hetergraph.wording import counted
 
@@ -63,6 +64,10 @@ def ingest(
             reports = merging.ingest(store, found, into, advance)
         _report_skipped(found)
         _report_ingested(found, reports, into)
+        for source in filter(is_store, sources):
+            copies = zip(found, reports, strict=True)
+            homes = {c.name: report.head.name for c, report in copies if isinstance(c, Copy) and c.source == source}
+            _copy_knowledge(source, store, homes, every_room=room is None)
         found.clear()  # linking reads from the store, a stretch at a time
         if engine is not None:
             _link(store, reports, engine)
@@ -143,8 +148,19 @@ def _read(origin: Origin, sources: list[str]) -> list[Room]:
     found = origin.exports([*exports.values()], for_store=True) if exports else []
     for source in stores:
         with open_store(source) as store, store.transaction():
-            found += [reading.for_store(store, head) for head in Origin(source).heads(store)]
+            found += [copy_of(store, head, source) for head in store.heads()]
     return origin.named(found)
+
+
+def _copy_knowledge(source: str, target: Store, homes: dict[str, str], *, every_room: bool) -> None:
+    """`homes` gives the target's name for each room copied. A room can have knowledge before it has messages."""
+    from hetergraph.store.knowing import copy_knowledge
+
+    with open_store(source) as store:
+        with store.transaction():
+            named = {shelf.scope.room for shelf in store.shelves()} if every_room else set()
+        if triples := copy_knowledge(store, target, {name: name for name in named if name is not None} | homes):
+            print(f"{counted(triples, 'triple')} of knowledge and profiles copied")
 
 
 def _link(store: Store, reports: list[merging.Ingested], engine: "Engine") -> None:
@@ -167,6 +183,7 @@ def _report_skipped(found: Iterable[Room]) -> None:
 def _report_ingested(found: list[Room], reports: list[merging.Ingested], into: str | None) -> None:
     for room, report in zip(found, reports, strict=True):
         rest = {"changed": report.changed, "already stored": report.known, "from forgotten people": report.forgotten}
+        rest["corrected"] = report.corrected
         counts = "".join(f", {number:,} {what}" for what, number in rest.items() if number)
         print(plain(f"{report.head.name}: {counted(report.added, 'message')} added{counts}"))
         if report.is_new and into is None and report.head.name != room.name and room.key is None:

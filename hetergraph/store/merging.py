@@ -8,6 +8,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from hetergraph.conversation import REACH, Room, Utterance
+from hetergraph.store.copying import Copy, Renaming, carry, fill
 from hetergraph.store.entries import Entry
 from hetergraph.store.forgetting import without_forgotten
 from hetergraph.store.links import save
@@ -31,30 +32,51 @@ class Ingested:
     changed: int = 0
     known: int = 0
     forgotten: int = 0
+    corrected: int = 0  # by the corrections of a copy
 
 
 def ingest(
     store: Store, rooms: Iterable[Room], into: str | None = None, advance: Advance = lambda _: None
 ) -> list[Ingested]:
     """Add all the rooms or none: each to the stored room that it continues, or to the one named `into`."""
-    reports, filled = [], set[str]()
+    reports, filled, copied = [], set[str](), set[tuple[str, str]]()
     with store.transaction(write=True):
         for export in rooms:
-            known = home(store, export, filled) if into is None else next(iter(store.heads(name=into)), None)
+            known = _home(store, export, filled, copied) if into is None else next(iter(store.heads(name=into)), None)
             head = known or Head(free_name(store, export.name) if into is None else into)
             if head.key is None and export.key is not None and not store.heads(key=export.key):
                 head = head._replace(key=export.key)
+            room = without_forgotten(export, head.forgotten)
+            if isinstance(export, Copy):
+                head = head._replace(forgotten=head.forgotten | export.forgotten)
+                copied.add((export.source, head.name))
             store.put_head(head)
             filled.add(head.name)
-            room = without_forgotten(export, head.forgotten)
-            reports.append(Ingested(head, is_new=known is None, forgotten=len(export) - len(room)))
-            _merge(store, room, reports[-1], advance)
+            reports.append(report := Ingested(head, is_new=known is None, forgotten=len(export) - len(room)))
+            if isinstance(export, Copy) and known is None:
+                fill(store, head.name, export, advance)
+                report.added = len(export)
+                continue
+            renamed = _merge(store, room, report, advance)
+            if isinstance(export, Copy):
+                is_same = len(store.span(head.name)) == len(export) and head.forgotten == export.forgotten
+                report.corrected = carry(store, head, export, renamed, inferences=is_same)
     return reports
 
 
-def _merge(store: Store, room: Room, report: Ingested, advance: Advance) -> None:
+def _home(store: Store, export: Room, filled: set[str], copied: set[tuple[str, str]]) -> Head | None:
+    """Rooms that their store keeps apart stay apart. One with no messages left is known only by its key or name."""
+    known = home(store, export, filled)
+    if not isinstance(export, Copy):
+        return known
+    if known is None and not export:
+        known = next((head for head in store.heads(name=export.name) if head.key is None), None)
+    return None if known is None or (export.source, known.name) in copied else known
+
+
+def _merge(store: Store, room: Room, report: Ingested, advance: Advance) -> Renaming:
     name = report.head.name
-    room, found = _aligned(store, report.head, room)
+    room, found, suffix = _aligned(store, report.head, room)
     placement = place(store, name, room, found)
     is_recent = found.stored in placement.inserted or found.stored - 1 in found.offsets
     is_complete = found.shared + len(placement.twins) == found.stored
@@ -79,20 +101,22 @@ def _merge(store: Store, room: Room, report: Ingested, advance: Advance) -> None
         report.changed += len(changed)
         advance(len(batch))
     _unlink_following(store, name, disturbed)
+    return lambda message: placement.twins.get(message + suffix, message + suffix)
 
 
-def _aligned(store: Store, head: Head, room: Room) -> tuple[Room, Overlap]:
-    """The export and its overlap. If its ids mean other messages in the store, all of them get a suffix.
+def _aligned(store: Store, head: Head, room: Room) -> tuple[Room, Overlap, str]:
+    """The export and its overlap. If its ids mean other messages in the store, all of them get the suffix.
 
     That happens when a user joins logs that each count from 1, or that give no dates.
     """
     for generation in count(1):
-        renamed = room if generation == 1 else packed_room(room, _suffixed(room, f"~{generation}"))
+        suffix = "" if generation == 1 else f"~{generation}"
+        renamed = packed_room(room, _suffixed(room, suffix)) if suffix else room
         found = overlap(store, head.name, renamed)
         is_sure = not found.clashes and (not found.shared or all(said.time for said in room))
         if is_sure or found.is_convincing(room) or (room.key is not None and room.key == head.key):
             break
-    return renamed, found
+    return renamed, found, suffix
 
 
 def _suffixed(room: Room, suffix: str) -> Iterator[Utterance]:
@@ -175,7 +199,7 @@ def _reunite(store: Store, name: str, arrivals: list[Utterance]) -> list[Entry]:
 def _unlink_platform_threads(store: Store, name: str, entries: list[Entry]) -> None:
     """Leave the later messages of these entries' Slack or Matrix threads to be linked afresh."""
     latest_first = sorted(entries, key=attrgetter("position"), reverse=True)
-    first = {entry.utterance.root or entry.utterance.id: entry.position for entry in latest_first}
+    first = {root: e.position for e in latest_first for root in (e.utterance.root, e.utterance.id) if root is not None}
     later = (entry for entry in store.where(name, "root", first) if entry.position > first[entry.utterance.root or ""])
     save(store, name, [entry.unlinked() for entry in later if entry.linked or entry.utterance.link is None])
 

@@ -7,8 +7,11 @@ from msgspec import msgpack
 from msgspec.structs import astuple, fields, replace
 
 from hetergraph.conversation import Room, Utterance
+from hetergraph.store.entries import Entry
 
 T = TypeVar("T")
+U = TypeVar("U")
+AnyRoom = TypeVar("AnyRoom", bound=Room)
 
 ROW: msgpack.Decoder[Any] = msgpack.Decoder(tuple[*(field.type for field in fields(Utterance))])  # type: ignore[misc]
 
@@ -53,6 +56,12 @@ class Packed(MutableSequence[T]):
     def reverse(self) -> None:
         self._items.reverse()
 
+    def view(self, part: Callable[[T], U]) -> "Packed[U]":
+        """A part of each item, for reading only. It takes no more memory."""
+        view = Packed[Any](self._pack, lambda item: part(self._unpack(item)))
+        view._items = self._items
+        return view
+
     def sort(self, *, key: Callable[[T], Any]) -> None:
         self._items.sort(key=lambda item: key(self._unpack(item)))
 
@@ -61,7 +70,11 @@ def packed(utterances: Iterable[Utterance] = ()) -> Packed[Utterance]:
     return Packed(_pack, _unpack, utterances)
 
 
-def packed_room(room: Room, utterances: Iterable[Utterance]) -> Room:
+def packed_entries(entries: Iterable[Entry]) -> Packed[Entry]:
+    return Packed(msgpack.encode, msgpack.Decoder(Entry).decode, entries)
+
+
+def packed_room(room: AnyRoom, utterances: Iterable[Utterance]) -> AnyRoom:
     """As `Room.holding`, for a room that is only on its way into a store."""
     return replace(room, utterances=utterances if isinstance(utterances, Packed) else packed(utterances))
 

@@ -5,7 +5,6 @@ from operator import attrgetter
 
 from hetergraph.conversation import REACH, Room, complete_id, with_threads
 from hetergraph.store.entries import Entry
-from hetergraph.store.packed import packed_room
 from hetergraph.store.protocol import Alias, Head, Store, by_id, scan
 
 RECENT = 64  # a window holds the stated threads of this many latest messages
@@ -17,13 +16,6 @@ def whole(store: Store, head: Head, *, inferred: bool = True) -> Room:
     entries = scan(store, head.name, store.span(head.name))
     said = (entry.utterance if inferred else entry.unlinked().utterance for entry in entries)
     return Room(head.name, tuple(with_threads(said)), head.key)
-
-
-def for_store(store: Store, head: Head) -> Room:
-    """The room for another store to ingest: packed, and with its replies to messages that it lacks."""
-    entries = scan(store, head.name, store.span(head.name))
-    stated = (entry.restated(entry.as_stated(), entry.correction) if entry.awaits else entry for entry in entries)
-    return packed_room(Room(head.name, (), head.key), (entry.utterance for entry in stated))
 
 
 def outline(store: Store, head: Head) -> Room:
@@ -46,9 +38,12 @@ def window(
     persons = {spoken.person(name) for name in people}
     last = {entry.utterance.speaker_id: entry for entry in sorted(named, key=attrgetter("position"))}
     ends = {entry.position for entry in parent + [last[person] for person in persons if person is not None]}
-    lead_ups = [entry for end in ends for entry in store.read(room, range(end - REACH, end + 1))]
+    held, unread = latest + named, span.stop - len(latest)
+    for end in sorted(ends, reverse=True):  # each lead-up, as far as no later one has read it
+        held += store.read(room, range(end - REACH, min(end + 1, unread)))
+        unread = min(unread, end - REACH)
     seeds = latest[-RECENT:] + parent
-    held = latest + named + lead_ups + _ancestors(store, room, seeds) + platform_threads(store, room, seeds)
+    held += _ancestors(store, room, seeds, held) + platform_threads(store, room, seeds)
     return as_room(head, (entry for entry in held if entry.position in span))
 
 
@@ -86,13 +81,14 @@ def _tracing(store: Store, head: Head, name: str, before: int) -> list[Entry]:
     return last_words(store, head.name, before, lambda alias: alias.speaker_id in persons)
 
 
-def _ancestors(store: Store, room: str, entries: list[Entry]) -> list[Entry]:
+def _ancestors(store: Store, room: str, entries: list[Entry], held: list[Entry]) -> list[Entry]:
     """The stated ancestors, at most `REACH` generations up: in a dialogue, the chain is the whole room."""
-    found: dict[str, Entry] = {}
+    known, found = {entry.utterance.id: entry for entry in held}, dict[str, Entry]()
     for _ in range(REACH):
         stated = (entry.unlinked().utterance.reply_to for entry in entries)
-        parents = by_id(store, room, {parent for parent in stated if parent is not None and parent not in found})
-        if not parents:
+        wanted = {parent for parent in stated if parent is not None and parent not in found}
+        known |= by_id(store, room, {parent for parent in wanted if parent not in known})
+        if not (parents := {parent: known[parent] for parent in wanted if parent in known}):
             break
         found |= parents
         entries = list(parents.values())

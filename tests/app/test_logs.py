@@ -170,7 +170,7 @@ def test_forget_does_not_choose_between_namesakes(run):
         ("ingest missing.log --no-link --db new.db", "missing.log"),
         ("ingest good.txt --no-link --db bakery.log", "not a database"),
         ("ingest good.txt --no-link --db nowhere/new.db", "its folder"),
-        ("ingest good.txt --no-link --db bolt://example.invalid", "not supported"),
+        ("ingest good.txt --no-link --db bolt://", "has the form"),
         ("ingest good.txt --no-link --room god", "nearest are: good"),
         ("ingest good.txt --no-link --date-order ydm", "dmy"),
         ("export bakery.log --no-link --as xlsx", "csv"),

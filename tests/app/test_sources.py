@@ -60,9 +60,9 @@ def test_a_window_refuses_ids_that_it_cannot_place(source, options, complaint):
 
 
 @pytest.mark.parametrize("scheme", ["neo4j", "bolt", "neo4j+s"])
-def test_a_neo4j_address_is_refused_without_repeating_its_password(scheme):
-    with pytest.raises(InputError, match="not supported") as refusal:
-        Origin(f"{scheme}://me:hunter2@example.invalid").rooms()
+def test_a_neo4j_address_with_a_password_is_refused_without_repeating_it(scheme):
+    with pytest.raises(InputError, match="NEO4J_PASSWORD") as refusal:
+        Origin(f"{scheme}://me:hunter2@").rooms()
     assert "hunter2" not in str(refusal.value)
 
 

@@ -1,7 +1,7 @@
 """What every implementation of the protocol must do."""
 
 import datetime as dt
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from hypothesis import given
@@ -149,10 +149,17 @@ def test_a_reader_works_during_a_write_and_sees_none_of_it(store, connect):
 
 def test_a_readers_view_does_not_change_under_it(store, connect):
     ingest(store, [log(range(3))])
-    with connect() as reader, reader.transaction():
-        before = reader.span("den")
-        ingest(store, [log(range(6))])
-        assert reader.span("den") == before
+
+    def write():
+        with connect() as writer:
+            ingest(writer, [log(range(6))])
+
+    with ThreadPoolExecutor(1) as pool, store.transaction():
+        before = store.span("den")
+        wait([writing := pool.submit(write)], timeout=3)  # a commit may wait for the reader
+        assert store.span("den") == before
+    writing.result()
+    assert len(stored(store)) == 6
 
 
 def test_writers_take_turns_and_add_nothing_twice(store, connect):

@@ -124,6 +124,13 @@ def test_a_platform_thread_is_joined_across_exports(store, order):
     assert stored(store) == log(messages, key="k")
 
 
+def test_a_root_that_is_itself_in_a_thread_gathers_the_replies_that_came_before_it(store):
+    messages = [said(0), said(1, root="m0"), said(2, root="m1")]
+    for part in (messages[2:], messages[:2]):
+        ingest(store, [log(part, key="k")])
+    assert stored(store) == log(messages, key="k")
+
+
 @pytest.mark.parametrize(
     "other",
     [
