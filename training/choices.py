@@ -18,7 +18,7 @@ from hetergraph.training import corpora, grounded
 from hetergraph.training.grounded import OFFERED, Grounded
 
 SPEAKER = "speaker"
-UNTITLED = 0.25  # the share of written subjects whose passages lose their titles
+NAMING = 0.4  # the share of questions that get their subject's name, where the titles have it
 SIMILAR = (0.55, 0.8)  # cosines of two questions that are alike, but seldom the same
 NO_FACT = (NEEDLESS, LACKING)
 
@@ -46,9 +46,25 @@ def unhelped(history: Sequence[str], facts: Sequence[Fact]) -> Case:
     return Case(history, facts, NO_FACT if may_ask else (NEEDLESS,))
 
 
-def untitled(fact: Fact) -> Fact:
-    triples = [source.triple._replace(subject="") for source in fact.sources]
+def retitled(fact: Fact, title: str) -> Fact:
+    """A passage with its own title in place of the braces of `title`."""
+    triples = [source.triple._replace(subject=title.format(source.triple.subject)) for source in fact.sources]
     return grounded.fact(fact.kind, triples) if fact.kind is Kind.PASSAGE else fact
+
+
+def named(turn: Grounded, title: str, rng: random.Random) -> Grounded:
+    """As in real docs, where the project's name in a question makes every passage seem relevant."""
+    name, history = turn.topic.split()[0], turn.history
+    if (
+        "/" in title
+        and len(history) == 1
+        and turn.reply
+        and name.lower() not in history[0].lower()
+        and rng.random() < NAMING
+    ):
+        history = [history[0].rstrip("?.!") + rng.choice([" in {}?", " with {}", ", in {}"]).format(name)]
+    others = [retitled(other, title) for other in turn.others]
+    return turn._replace(history=history, fact=turn.fact and retitled(turn.fact, title), others=others)
 
 
 def variations(turns: Sequence[Grounded], foreign: Sequence[Fact], rng: random.Random) -> Iterator[Case]:
@@ -75,14 +91,11 @@ def variations(turns: Sequence[Grounded], foreign: Sequence[Fact], rng: random.R
 def questions(turns: Sequence[Grounded], rng: random.Random) -> Iterator[Case]:
     """The written turns, varied."""
     pool = list(dict.fromkeys(turn.fact for turn in turns if turn.fact))
-    for _, group in groupby(turns, key=lambda turn: turn.topic):
-        subject = list(group)
+    for topic, group in groupby(turns, key=lambda turn: turn.topic):
+        subject, title = list(group), rng.choice(["", "{}", f"{topic} / {{}}", f"{topic} / {{}}"])
         own = {turn.fact for turn in subject}
-        foreign = [fact for fact in rng.sample(pool, min(len(pool), OFFERED - 8)) if fact not in own]
-        if rng.random() < UNTITLED:
-            foreign = list(map(untitled, foreign))
-            subject = [t._replace(fact=t.fact and untitled(t.fact), others=[*map(untitled, t.others)]) for t in subject]
-        yield from variations(subject, foreign, rng)
+        foreign = [retitled(fact, title) for fact in rng.sample(pool, min(len(pool), OFFERED - 8)) if fact not in own]
+        yield from variations([named(turn, title, rng) for turn in subject], foreign, rng)
 
 
 def off_topic(turns: Sequence[Grounded], rng: random.Random) -> Iterator[Case]:

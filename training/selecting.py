@@ -91,9 +91,9 @@ def lessons(corpora: Path, embed: Embed) -> list[Lesson]:
     return [
         Lesson(some([choices.as_given(turn) for turn in wizard], len(wizard)), share=14, read=700),
         Lesson(asked, share=18, read=len(asked)),
-        Lesson(some(talk, 1500), share=5, read=400),
-        Lesson(some(list(choices.off_topic(wizard, rng)), 800), share=2, read=150),
-        Lesson(some(list(choices.similar_questions(corpora, embed)), 400), share=1, read=400),
+        Lesson(some(talk, 900), share=5, read=200),
+        Lesson(some(list(choices.off_topic(wizard, rng)), 800), share=2, read=60),
+        Lesson(some(list(choices.similar_questions(corpora, embed)), 200), share=1, read=200),
     ]
 
 
