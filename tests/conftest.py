@@ -116,3 +116,10 @@ def engine(tiny_model):
     from hetergraph import Engine
 
     return Engine.load(tiny_model)
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    from hetergraph import Engine
+
+    return Engine.load()

@@ -56,6 +56,8 @@ def test_an_addressee_who_spoke_long_ago_is_answered_on_their_own_message(engine
         ({"reply_to": "m0000"}, "10 message ids start with"),
         ({"reply_to": "m00015", "at": "m00010"}, "no message 'm00015'"),
         ({"skill": "chart"}, "The nearest are: chat"),
+        ({"style": "joyy"}, "The nearest are: joy"),
+        ({"knowledge": "A sentence."}, "takes a list"),
     ],
 )
 def test_a_wrong_name_is_refused_with_the_nearest(engine, arguments, message):
@@ -78,13 +80,8 @@ def test_next_ranks_distinct_people_who_answer_somebody_else(engine):
     assert all(forecast.to not in (None, forecast.speaker) for forecast in forecasts)
 
 
-@pytest.fixture(scope="module")
-def shipped():
-    return Engine.load()
-
-
 def test_the_shipped_weights_keep_to_their_budget():
-    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 40e6
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.rglob("*.*")) <= 40e6
 
 
 def test_the_shipped_encoder_untangles_a_room_where_nobody_is_named(shipped):

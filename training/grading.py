@@ -104,21 +104,28 @@ def given_the_fact(decoder: Decoder, cases: Sequence[Lesson]) -> dict[str, float
     return {"f1": fmean(scores), "perplexity": lessons.perplexity(decoder, cases)}
 
 
-def knowledge_ablations(engine: Engine, folder: Path, count: int, steps: int | None) -> Figures:
+def ablations(engine: Engine, name: str, folder: Path, count: int, steps: int | None) -> Figures:
+    with tempfile.TemporaryDirectory() as scratch:
+        if name == "persona":
+            yield "backward halves", profiling.ablate_positions(folder, engine.meaning, Path(scratch, "backward"))
+        else:
+            school = School(engine.decoder, lambda run: Path(scratch, run.replace("/", " ")), steps)
+            yield from knowledge_ablations(engine, school, folder, count)
+
+
+def knowledge_ablations(engine: Engine, school: School, folder: Path, count: int) -> Figures:
     """The model's own adapter, against shorter runs that lack data, the processors or their pre-training."""
     held = some(grounded.wizard(folder, held_out=True), count)
     cases = [Lesson(turn.history[-1:], turn.reply, [turn.fact]) for turn in held if turn.fact]
     yield "all the data", given_the_fact(engine.skilled("knowledge"), cases)
     everything = knowledge_lessons(folder)
     random.Random(0).shuffle(everything)
-    with tempfile.TemporaryDirectory() as scratch:
-        school = School(engine.decoder, lambda name: Path(scratch, name.replace("/", " ")), steps)
-        pretrained, second = school.pretrained(folder), school.fresh(KNOWLEDGE)
-        second.skill = copy.deepcopy(pretrained.skill)
-        for name, share, decoder in [
-            ("1/8 of the data", 8, pretrained),
-            ("1/16 of the data", 16, second),
-            ("1/16, no pre-training", 16, school.fresh(KNOWLEDGE)),
-            ("1/16, no processors", 16, school.fresh(KNOWLEDGE.model_copy(update={"copying": 0}))),
-        ]:
-            yield name, given_the_fact(school.taught(name, decoder, everything[::share]), cases)
+    pretrained, second = school.pretrained(folder), school.fresh(KNOWLEDGE)
+    second.skill = copy.deepcopy(pretrained.skill)
+    for name, share, decoder in [
+        ("1/8 of the data", 8, pretrained),
+        ("1/16 of the data", 16, second),
+        ("1/16, no pre-training", 16, school.fresh(KNOWLEDGE)),
+        ("1/16, no processors", 16, school.fresh(KNOWLEDGE.model_copy(update={"copying": 0}))),
+    ]:
+        yield name, given_the_fact(school.taught(name, decoder, everything[::share]), cases)

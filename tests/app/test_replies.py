@@ -70,7 +70,10 @@ def test_a_batch_gives_one_record_a_request_in_order(reply):
         ({"messages": []}, "messages: List should have at least 1"),
         ({"messages": REQUEST["messages"] * 2}, "Two messages have the id '1'"),
         ({"speeker": "bob"}, "speeker"),
-        ({"knowledge": ["A fact."]}, "cannot use knowledge"),
+        ({"knowledge": [["only", "two"]]}, "Item 1 of the knowledge"),
+        ({"style": "requests.jsonl"}, "no style 'requests.jsonl'"),
+        ({"skill": "../chat"}, "no skill '../chat'"),
+        ({"messages": [{"speaker": "al", "text": "hi", "time": "0001-01-01T00:00+05:00"}]}, "out of range"),
     ],
 )
 def test_a_bad_request_is_refused_by_line_before_any_is_answered(reply, changes, message):
@@ -84,6 +87,10 @@ def test_a_bad_request_is_refused_by_line_before_any_is_answered(reply, changes,
         (["--room", "makerspac"], "The nearest are: makerspace"),
         (["--at", "zzz"], "no message 'zzz'"),
         (["--draw", "reply.doc"], ".png"),
+        (["--knowledge", "nowhere.md"], "nowhere.md"),
+        (["--profile", "nobody.yaml"], "nobody.yaml"),
+        (["--style", "jolly"], "no style 'jolly'"),
+        (["stray"], "stray"),
         (["--batch", "requests.jsonl"], "With --batch"),
     ],
 )
@@ -95,6 +102,12 @@ def test_bad_usage_is_refused_with_its_remedy(reply, arguments, message):
 def test_an_empty_or_binary_file_is_refused_with_its_cause(reply, content, cause):
     Path("chat.log").write_bytes(content)
     assert reply("chat.log", "--speaker", "helper").refused("chat.log", cause)
+
+
+def test_knowledge_takes_several_paths_after_one_flag(reply):
+    Path("good.md").write_text("The key hangs by the lathe.")
+    Path("bad.pdf").write_text("not a PDF")
+    assert reply(SAMPLE, "--speaker", "helper", "--knowledge", "good.md", "bad.pdf").refused("bad.pdf")
 
 
 def test_a_folder_without_weights_is_refused(run):

@@ -8,6 +8,10 @@ from hetergraph.data import SAMPLE
 from hetergraph.training.corpora import written
 
 
+def parts(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")}
+
+
 @pytest.fixture
 def logs(run):
     """Three rooms with stated links."""
@@ -21,7 +25,7 @@ def test_train_adapts_to_a_users_logs_and_reply_uses_the_result(run, logs, tiny_
     before, after = map(float, re.search(r"perplexity on \d+ held back: (\S+) before, (\S+) after", done.out).groups())
     assert after < before
     assert "link F1 on " in done.out
-    assert sorted(path.stem for path in Path("mine").iterdir()) == ["bridge", "chat", "encoder"]
+    assert parts(Path("mine")).keys() == parts(tiny_model).keys()
     old, new = (
         run("reply", SAMPLE, "--speaker", "x", "--json", "--explain", "--model", m) for m in (tiny_model, "mine")
     )
@@ -35,6 +39,25 @@ def test_train_makes_adapters_for_another_backbone(run, logs, tiny_model, pretra
     )
     assert run("reply", SAMPLE, "--speaker", "x", "--model", "m").code == 0
     assert run("reply", SAMPLE, "--speaker", "x", "--model", "m", "--backbone", pretrained / "llama").refused("gpt2")
+
+
+def test_a_new_skill_leaves_the_other_skills_bit_for_bit_the_same(run, logs, tiny_model):
+    done = run("train", logs, "--skill", "banter", "--model", tiny_model, "--steps", 3, "-o", "mine")
+    assert "perplexity on " in done.out
+    old, new = parts(tiny_model), parts(Path("mine"))
+    assert new.keys() - old.keys() == {"skills/banter.safetensors", "routes/banter.safetensors"}
+    assert all(new[name] == content for name, content in old.items())
+
+    def records(skill, model):
+        return run("reply", SAMPLE, "--speaker", "x", "--json", "--explain", "--skill", skill, "--model", model).records
+
+    assert all(records(skill, "mine") == records(skill, tiny_model) for skill in ("chat", "empathy"))
+    assert records("banter", "mine")[0]["skill"] == "banter"
+
+
+@pytest.mark.parametrize("name", ["chat", "../up", "Two Words"])
+def test_a_new_skill_needs_a_plain_name_of_its_own(run, logs, name):
+    assert run("train", logs, "--skill", name).refused("cannot name a new skill")
 
 
 def test_evaluate_measures_against_a_users_corrections(run, tiny_model):
