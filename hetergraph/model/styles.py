@@ -25,10 +25,11 @@ from hetergraph.textfile import TextFile
 
 EXAMPLES = range(3, 201)  # in a style's file
 LONGEST = 300  # characters of one
-SHOWN = 2  # in the prompt
+SHOWN = 3  # in the prompt
 CUES = (8, 24)  # the fewest and the most
 TELLING = 6  # how many times commoner a cue is in the style than elsewhere
-PUSH = (3.0, 0.4, 8.0)  # added to a cue's log-probability: at first, more with each token, and at most
+PUSH = (4.2, 0.35, 8.5)  # added to a cue's log-probability: at first, more with each token, and at most
+EASING = 0.7  # of the push, with each cue said: a string of them is no sentence
 HOLD = 6.0  # taken from the end of the line
 PATIENCE = (3, 24)  # the cues, and the tokens, after which a candidate is left alone
 ENOUGH = -0.2  # the log-probability at which a candidate has shown the style
@@ -48,8 +49,9 @@ class StylesConfig(Config):
 
 
 def read_examples(path: Path) -> list[str]:
-    lines = [line.strip() for line in TextFile.at(path).text().split("\n") if line.strip()]
-    if len(lines) not in EXAMPLES or max(map(len, lines)) > LONGEST:
+    text = TextFile.at(path).head  # more than the largest style, so a huge file is refused unread
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if "\0" in text or len(lines) not in EXAMPLES or max(map(len, lines)) > LONGEST:
         raise InputError(
             f"{path} is not a style. Give {EXAMPLES[0]} to {EXAMPLES[-1]} example messages,"
             f" one a line, each of at most {LONGEST} characters."
@@ -80,7 +82,7 @@ class Style:
     meaning: Embed
     taste: Taste
     lines: Sequence[str]
-    weight: float = 2.0  # of its scores in the ranking
+    weight: float = 2.5  # of its scores in the ranking
 
     def examples(self, seed: int) -> list[str]:
         """Lines to show the decoder, as if the speaker had said them."""
@@ -108,7 +110,8 @@ class Style:
 
         def pushes(tokens: list[int]) -> dict[int, float]:
             """A cue of several tokens is begun with half a push, since other words begin so too, and then finished."""
-            push, said = min(most, first + growth * len(tokens)), words(prompter.decode(tokens))
+            said = cues.intersection(words(prompter.decode(tokens)))
+            push = min(most, first + growth * len(tokens)) * EASING ** len(said)
             fresh = [pieces for cue, pieces in spelled if cue not in said]
             return {
                 **{pieces[0]: push / 2 for pieces in fresh},
