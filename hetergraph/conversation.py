@@ -113,6 +113,12 @@ class Room(msgspec.Struct, frozen=True):
         """The same room with other utterances."""
         return replace(self, utterances=tuple(utterances))
 
+    def answered(self, reply: Reply) -> "Room":
+        """The room with the reply as its last utterance."""
+        who, to = self.person(reply.speaker) or reply.speaker, () if reply.to is None else (reply.to,)
+        said = Utterance(f"reply {len(self)}", reply.speaker, who, reply.text, reply_to=reply.reply_to, addressees=to)
+        return self.holding(with_threads([*self, replace(said, link="stated")]))
+
     def people(self) -> dict[str, str]:
         """Each interlocutor's id and latest name, in order of first speaking."""
         return {utterance.speaker_id: utterance.speaker for utterance in self}

@@ -56,10 +56,11 @@ class Engine:
         return room.holding(linking.link(self.encoder, room.utterances, range(len(room))[start:]))
 
     @torch.no_grad()
-    def graph(self, room: Room) -> HeteroData:
-        """The room as it is linked now, with the encoder's vector for each utterance."""
-        tokens = self.encoder.text.tokenize([utterance.text for utterance in room])
-        return to_heterodata(room, self.encoder.text(tokens.to(self.encoder.device)).cpu())
+    def graph(self, room: Room, reply: Reply | None = None) -> HeteroData:
+        """The room as it is linked now, with the encoder's vectors; and any `reply` in it, with its triples."""
+        room, sources = (room.answered(reply), reply.sources) if reply else (room, ())
+        tokens = self.encoder.text.tokenize([*(said.text for said in room), *(" ".join(s.triple) for s in sources)])
+        return to_heterodata(room, self.encoder.text(tokens.to(self.encoder.device)).cpu(), sources)
 
     def next(self, room: Room, count: int = 5) -> list[Forecast]:
         """Who is likely to speak next, and to whom; likeliest first."""

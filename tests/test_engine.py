@@ -5,8 +5,9 @@ import torch
 
 from hetergraph import Engine, InputError
 from hetergraph.connectors import read
-from hetergraph.conversation import REACH
+from hetergraph.conversation import REACH, Reply, Source, Triple
 from hetergraph.data import SAMPLE, WEIGHTS
+from hetergraph.graph.schema import ABOUT, DRAW_ON, KNOW, NODE_TYPES
 from hetergraph.model import decoder
 from tests.tiny import chatter, room
 
@@ -70,6 +71,14 @@ def test_a_reply_is_written_in_bfloat16_where_the_hardware_has_it(tiny_model, mo
     halved = Engine.load(tiny_model)
     assert all(math.isfinite(candidate.score) for candidate in halved.reply(chatter(20), "ann").candidates)
     assert {parameter.dtype for parameter in halved.decoder.parameters()} == {torch.bfloat16}
+
+
+def test_a_reply_joins_the_graph_with_the_triples_that_it_draws_on(engine):
+    sources = (Source(Triple("bob", "city", "York"), "profile"), Source(Triple("York", "lies on", "the Ouse"), "a.tsv"))
+    reply = Reply("York, on the Ouse", "bob", "ann", "0", "persona", ("0",), sources)
+    graph = engine.graph(room("ann: where do you live?"), reply)
+    assert graph.validate() and [len(graph[kind].x) for kind in NODE_TYPES] == [2, 2, 2]
+    assert [graph[kind].edge_index.T.tolist() for kind in (DRAW_ON, KNOW, ABOUT)] == [[[1, 0], [1, 1]]] * 2 + [[[0, 1]]]
 
 
 def test_next_ranks_distinct_people_who_answer_somebody_else(engine):

@@ -4,9 +4,10 @@ import csv
 import json
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -16,6 +17,8 @@ from hetergraph.errors import InputError
 from hetergraph.model.features import code
 from hetergraph.training.labelled import Labelled, from_links, from_turns
 
+T = TypeVar("T")
+
 WRITTEN_LINE = re.compile(r"(\d+)(?:>(\d+))? ([^:]+): (.+)")
 HELD_OUT = 20  # of a corpus with no split of its own, one room in twenty is kept from training
 
@@ -24,6 +27,12 @@ def files(folder: Path, pattern: str) -> list[Path]:
     if not (found := sorted(folder.glob(pattern))):
         raise InputError(f"Nothing matches {folder / pattern}. docs/training.md shows how to lay out the corpora.")
     return found
+
+
+def some(items: Iterable[T], count: int) -> list[T]:
+    """Always the same sample, of at most `count`."""
+    found = list(items)
+    return random.Random(0).sample(found, min(count, len(found)))
 
 
 def annotated(folder: Path) -> list[Labelled]:

@@ -14,6 +14,7 @@ from hetergraph.model.config import SkillConfig
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.grounding import invention, pasted
 from hetergraph.training import corpora, grounded, personas
+from hetergraph.training.corpora import some
 from hetergraph.training.feelings import feelings
 from hetergraph.training.goals import goals
 from hetergraph.training.lessons import Lesson, LessonTask, PointingTask
@@ -26,8 +27,8 @@ PERSONA = GROUNDED.model_copy(update={"context": 64})
 POINTING = Schedule(steps=200, rate=1e-3, subject="copy heads")
 PAGES = 50  # dialogues, and as many documents, to pre-train the copy heads on
 WIZARDS = 1100
-PERSONAL = 600, 300  # model-written lessons, and those from persona dialogues
-SHARED_GOAL, OWN_GOAL = 170, 72  # lessons of each goal: for the adapter that all start from, then for its own
+WRITTEN_PERSONAL, SPOKEN_PERSONAL = 600, 240
+SHARED_GOAL, OWN_GOAL = 120, 42  # lessons of each goal: for the adapter that all start from, then for its own
 RATE, GENTLE_RATE = 1e-3, 4e-4
 
 
@@ -63,17 +64,13 @@ def knowledge_lessons(folder: Path) -> list[Lesson]:
 
 
 def persona_lessons(folder: Path) -> list[Lesson]:
-    rng, sets = random.Random(0), (personas.written(), personas.dialogues(folder))
-    chosen = [
-        turn for turns, most in zip(sets, PERSONAL, strict=True) for turn in rng.sample(turns, min(most, len(turns)))
-    ]
+    chosen = some(personas.written(), WRITTEN_PERSONAL) + some(personas.dialogues(folder), SPOKEN_PERSONAL)
     return [Lesson(turn.history[-2:], turn.reply, turn.facts) for turn in chosen]
 
 
 def goal_lessons(folder: Path, skill: str) -> list[Lesson]:
     """The skill's own, then those for the shared adapter."""
-    found = goals(folder, skill)
-    return [Lesson(*said) for said in random.Random(0).sample(found, min(SHARED_GOAL + OWN_GOAL, len(found)))]
+    return [Lesson(*said) for said in some(goals(folder, skill), OWN_GOAL + SHARED_GOAL)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The documented figures, measured through the same code that users run."""
 
-import random
 from collections.abc import Sequence
 
 import torch
@@ -11,6 +10,7 @@ from hetergraph.model.encoder import Encoder, Head
 from hetergraph.model.features import UNKNOWN
 from hetergraph.model.linking import link, read
 from hetergraph.model.prompt import plain, tag
+from hetergraph.training.corpora import some
 from hetergraph.training.examples import Example, continues, examples
 from hetergraph.training.labelled import Labelled, hidden
 from hetergraph.training.metrics import link_scores, percent
@@ -64,7 +64,7 @@ def reply_cases(encoder: Encoder, truths: Sequence[Labelled], count: int) -> lis
     for truth in truths:
         room = truth.room.holding(truth.room.utterances[max(0, labelled_positions(truth)[0] - 2 * FLAT) :])
         found += [(example, room) for example in examples(encoder, [room], strict=True) if not continues(example.scene)]
-    return random.Random(0).sample(found, min(count, len(found)))
+    return some(found, count)
 
 
 def perplexities(encoder: Encoder, decoder: Decoder, cases: Sequence[tuple[Example, Room]]) -> dict[str, float]:

@@ -19,12 +19,12 @@ from hetergraph.model import turns, writing
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.grounding import Grounds
 from hetergraph.training import grounded, lessons, personas, profiling, routing, selecting, skill, styling
+from hetergraph.training.corpora import some
 from hetergraph.training.curricula import KNOWLEDGE, School, knowledge_lessons
 from hetergraph.training.examples import Example
 from hetergraph.training.feelings import feelings
 from hetergraph.training.goals import goals
 from hetergraph.training.lessons import Lesson
-from hetergraph.training.routed import some
 
 Figures = Iterator[tuple[str, dict[str, float]]]
 
@@ -107,7 +107,10 @@ def given_the_fact(decoder: Decoder, cases: Sequence[Lesson]) -> dict[str, float
 def ablations(engine: Engine, name: str, folder: Path, count: int, steps: int | None) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
         if name == "persona":
-            yield "backward halves", profiling.ablate_positions(folder, engine.meaning, Path(scratch, "backward"))
+            yield (
+                "backward halves",
+                profiling.ablate_positions(engine.router.backward, engine.meaning, folder, Path(scratch, "backward")),
+            )
         else:
             school = School(engine.decoder, lambda run: Path(scratch, run.replace("/", " ")), steps)
             yield from knowledge_ablations(engine, school, folder, count)

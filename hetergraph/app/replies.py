@@ -76,7 +76,8 @@ def reply(
     log = Origin(source, room, format, date_order, column).window(at, reply_to, people)
     who, _ = cast(log, speaker, to)  # all that is wrong is refused before the models load
     check_name("skill", skill, skills(model))
-    known, own, manner = load_knowledge(knowledge), profile and read_profile(profile), load_style(style)
+    known, manner = load_knowledge(knowledge), load_style(style)
+    own = read_profile(profile) if profile else None
     if is_store(source):
         known.append(stored := Stored(source, log.name))
         own = own or stored.profile(who.id)

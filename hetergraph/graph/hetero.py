@@ -1,13 +1,13 @@
 """The graph as PyG `HeteroData`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from hetergraph.conversation import Room
-from hetergraph.graph.schema import FORWARD, NODE_TYPES, EdgeType, NodeType, edges, inverse
+from hetergraph.conversation import Room, Source
+from hetergraph.graph.schema import FORWARD, NODE_TYPES, EdgeType, NodeType, edges, inverse, triple_id
 
 
 def connect(x: Mapping[NodeType, Tensor], forward: Mapping[EdgeType, Tensor]) -> HeteroData:
@@ -21,16 +21,21 @@ def connect(x: Mapping[NodeType, Tensor], forward: Mapping[EdgeType, Tensor]) ->
     return graph
 
 
-def to_heterodata(room: Room, vectors: Tensor) -> HeteroData:
-    """A whole room. An utterance's `x` is its row of `vectors`; an interlocutor's is their place in speaking order."""
+def to_heterodata(room: Room, vectors: Tensor, sources: Sequence[Source] = ()) -> HeteroData:
+    """A whole room, with the `sources` that its last utterance draws on.
+
+    `vectors` has a row for each utterance, then for each source. An interlocutor's `x` is their place in speaking order.
+    """
     places: dict[NodeType, dict[str, int]] = {node_type: {} for node_type in NODE_TYPES}
     places["utterance"] = {utterance.id: place for place, utterance in enumerate(room)}
     places["interlocutor"] = {person: place for place, person in enumerate(room.people())}
+    places["triple"] = {triple_id(source): place for place, source in enumerate(sources)}
     pairs: dict[EdgeType, list[tuple[int, int]]] = {edge_type: [] for edge_type in FORWARD}
-    for edge_type, source, target in edges(room):
-        sources, targets = places[edge_type[0]], places[edge_type[2]]
-        pairs[edge_type].append((sources[source], targets.setdefault(target, len(targets))))
-    x = {"utterance": vectors, "interlocutor": torch.arange(len(places["interlocutor"])), "triple": vectors[:0]}
+    for edge_type, start, target in edges(room, sources):
+        starts, targets = places[edge_type[0]], places[edge_type[2]]
+        pairs[edge_type].append((starts[start], targets.setdefault(target, len(targets))))
+    said, known = vectors.tensor_split([len(room)])
+    x = {"utterance": said, "interlocutor": torch.arange(len(places["interlocutor"])), "triple": known}
     indexes = {kind: torch.tensor(found, dtype=torch.long).view(-1, 2).T.contiguous() for kind, found in pairs.items()}
     graph = connect(x, indexes)
     for node_type, ids in places.items():

@@ -1,8 +1,8 @@
 """The graph's node types and relations, and the edges that a room has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from hetergraph.conversation import Room
+from hetergraph.conversation import Room, Source
 
 NodeType = str
 EdgeType = tuple[NodeType, str, NodeType]
@@ -26,8 +26,15 @@ def inverse(edge_type: EdgeType) -> EdgeType:
     return target, INVERSE[relation], source
 
 
-def edges(room: Room) -> Iterator[tuple[EdgeType, str, str]]:
-    """Each forward edge, with the ids of its ends. An addressee who never speaks has their name as their id."""
+def triple_id(source: Source) -> str:
+    return " | ".join([source.origin, *source.triple])
+
+
+def edges(room: Room, sources: Sequence[Source] = ()) -> Iterator[tuple[EdgeType, str, str]]:
+    """Each forward edge, with the ids of its ends. The last utterance draws on `sources`.
+
+    An addressee who never speaks has their name as their id.
+    """
     ids = {utterance.id for utterance in room}
     person = {utterance.speaker: utterance.speaker_id for utterance in reversed(room.utterances)}
     for utterance in room:
@@ -37,3 +44,8 @@ def edges(room: Room) -> Iterator[tuple[EdgeType, str, str]]:
             yield REPLY, utterance.id, utterance.reply_to
         for name in utterance.addressees:
             yield ADDRESS, utterance.id, person.get(name, name)
+    for source in sources:
+        yield DRAW_ON, room.utterances[-1].id, triple_id(source)
+        yield KNOW, room.utterances[-1].speaker_id, triple_id(source)
+        if source.triple.subject in person:
+            yield ABOUT, triple_id(source), person[source.triple.subject]

@@ -27,7 +27,7 @@ class Matrix:
     """`x @ weight.T`. Each row of `x` has its own scale, so its result does not depend on the other rows."""
 
     def __init__(self, weight: Tensor) -> None:
-        self.rotation = torch.tensor(hadamard(BLOCK), dtype=torch.float32) / BLOCK**0.5
+        self.rotation: Tensor = torch.tensor(hadamard(BLOCK), dtype=torch.float32) / BLOCK**0.5
         weight = self.rotate(weight)
         scales = (weight.abs().amax(1, keepdim=True) / 127).clamp(min=1e-20)
         whole, zeros = weight.div_(scales).round_().to(torch.int8), torch.zeros(len(weight), dtype=torch.long)

@@ -54,7 +54,7 @@ def write(decoder: Decoder, brief: Brief, wanted: int, generator: torch.Generato
     prompter, count = decoder.prompter, max(CANDIDATES, 2 * wanted)
     openings = [prompter.encode(f" {one_line(half)}") for half in brief.grounds.openings] or [[]]
     sampler = Sampler(decoder, brief.prompt, brief.memory, len(TEMPERATURES) * count * longest(decoder, openings))
-    steer, starts = brief.style and brief.style.steer(prompter), cycle(openings)
+    steer, starts = brief.style.steer(prompter) if brief.style else None, cycle(openings)
     candidates: dict[str, Candidate] = {}
     for temperature in TEMPERATURES:
         for found in sampler.sample([*islice(starts, count)], temperature, generator, steer):
