@@ -22,7 +22,7 @@ from hetergraph.app.sources import (
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError
 from hetergraph.progress import progress
-from hetergraph.store import is_store, links, merging, open_store, reading
+from hetergraph.store import is_neo4j, is_store, links, merging, open_store, reading
 from hetergraph.store.copying import Copy, copy_of
 from hetergraph.store.protocol import Store
 from hetergraph.wording import counted
@@ -42,7 +42,9 @@ SHOWN = 8  # people named in a room's line
 @commands.command()
 def ingest(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Chat exports, or other stores.")],
-    db: Annotated[str, typer.Option(metavar="STORE", help="The store, which is created if need be.")] = "hetergraph.db",
+    db: Annotated[
+        str, typer.Option(metavar="STORE", help="A file, created if need be, or a Neo4j address.")
+    ] = "hetergraph.db",
     into: Annotated[str | None, typer.Option(metavar="NAME", help="Add everything to the room of this name.")] = None,
     no_link: NoLinkOption = False,
     room: RoomOption = None,
@@ -117,7 +119,7 @@ def export(
     from hetergraph.connectors import pseudonyms, writers
 
     found = Origin(source, room, format, date_order, column).rooms(inferred=not no_link)
-    if output is not None and _is_part(output, Path(source)):
+    if output is not None and not is_neo4j(source) and _is_part(output, Path(source)):
         raise InputError(f"-o would overwrite {output}, which is being read. Give another path.")
     if form is None:
         ending = output.suffix.lower().removeprefix(".") if output else ""

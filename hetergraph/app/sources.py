@@ -20,7 +20,7 @@ AnyRoom = TypeVar("AnyRoom", Room, Head)
 LISTED = 30  # rooms named in an error
 
 SourceArgument = Annotated[
-    str, typer.Argument(metavar="SOURCE", help="A chat export (file, zip or folder) or a store.")
+    str, typer.Argument(metavar="SOURCE", help="A chat export (file, zip or folder), a store or a Neo4j address.")
 ]
 RoomOption = Annotated[str | None, typer.Option("--room", metavar="NAME", help="Which room, of several.")]
 FormatOption = Annotated[
@@ -81,6 +81,9 @@ class Origin:
 
     def heads(self, store: Store) -> list[Head]:
         """The store's rooms that have messages, or the one named."""
+        exact = [] if self.room is None else store.heads(name=self.room)
+        if exact and store.span(exact[0].name):  # spares a query for each other room
+            return exact
         return self.named([head for head in store.heads() if store.span(head.name)])
 
     def named(self, rooms: list[AnyRoom]) -> list[AnyRoom]:

@@ -17,7 +17,7 @@ IN_SPAN = f"{BY_POSITION} WHERE u.position >= $start AND u.position < $stop"
 EVERY = f"{BY_POSITION} WHERE u.position IS NOT NULL"
 ENDS = f"""RETURN COLLECT {{ {EVERY} RETURN u.position ORDER BY u.scope, u.position LIMIT 1 }}
     + COLLECT {{ {EVERY} RETURN u.position ORDER BY u.scope DESC, u.position DESC LIMIT 1 }}"""
-BY_ID = "MATCH (u:HgUtterance) USING INDEX u:HgUtterance(id, scope)"
+BY_ID = "MATCH (u:HgUtterance) USING INDEX SEEK u:HgUtterance(id, scope)"
 
 
 class Neo4jStore(Neo4jEdges):

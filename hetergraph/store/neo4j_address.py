@@ -1,6 +1,7 @@
 """Reaching a Neo4j database: its address, its credentials, and the driver's errors in words."""
 
 import atexit
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -72,6 +73,7 @@ class Address(NamedTuple):
 @cache
 def _driver(server: str, auth: tuple[str, str] | None) -> Driver:
     """One pool of connections for the process, so that opening a store again costs little."""
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints the errors that it also raises
     driver = GraphDatabase.driver(
         server,
         auth=auth,

@@ -126,10 +126,11 @@ class Neo4jDatabase:
             self._alone(GIVE_UP, ticket=ticket)
 
     def _create(self) -> list[int]:
-        present = self._alone("SHOW INDEXES YIELD name")
+        ready = self._alone("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN name")
         for name, statement in _schema():
-            if name not in present:
+            if name not in ready:
                 self._declare(statement)
+                self._alone("CALL db.awaitIndex($name)", name=name)
         creation = "MERGE (s:Hetergraph:HgStore {name: $store}) ON CREATE SET s.version = $version"
         return self._alone(f"{creation} {SHARE_GATE} RETURN s.version", version=VERSION)
 

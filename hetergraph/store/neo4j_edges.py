@@ -7,8 +7,8 @@ from hetergraph.store.neo4j_nodes import COLUMNS, FROM, entries_of, utterance
 from hetergraph.store.neo4j_shelves import Neo4jShelves
 from hetergraph.store.protocol import Alias
 
-PERSON = "MATCH (p:HgInterlocutor {scope: $scope, id: person}) USING INDEX p:HgInterlocutor(scope, id)"
-PEOPLE = "MATCH (p:HgInterlocutor {scope: $scope}) USING INDEX p:HgInterlocutor(scope, id) WHERE p.id IS NOT NULL"
+PERSON = "MATCH (p:HgInterlocutor {scope: $scope, id: person}) USING INDEX SEEK p:HgInterlocutor(scope, id)"
+PEOPLE = "MATCH (p:HgInterlocutor {scope: $scope}) USING INDEX SEEK p:HgInterlocutor(scope, id) WHERE p.id IS NOT NULL"
 CUT = f"""UNWIND $ids AS id {utterance("id")}
     CALL (u) {{ MATCH (u)-[e:REPLY]->(:HgUtterance) DELETE e }}
     CALL (u) {{ MATCH (u)<-[e:REPLIED_BY]-(:HgUtterance) DELETE e }}

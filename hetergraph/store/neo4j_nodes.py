@@ -21,7 +21,7 @@ COLUMNS = "[{}]".format(
         for name in ("position", "logged", "correction", "linked", "awaits", *FIELDS)
     )
 )
-FROM = "MATCH (u:HgUtterance {{scope: $scope}}) USING INDEX u:HgUtterance(scope, {})"
+FROM = "MATCH (u:HgUtterance {{scope: $scope}}) USING INDEX SEEK u:HgUtterance(scope, {})"
 # The driver is slow to send dates and times, so they travel as text.
 FILL = """SET u = row, u.scope = $scope, u.room = $room,
     u.time = CASE WHEN size(split(row.time, '+')) > 1 OR size(split(row.time, '-')) > 3
@@ -30,7 +30,7 @@ FILL = """SET u = row, u.scope = $scope, u.room = $room,
 
 def utterance(id: str) -> str:
     """Cypher that finds `u` in the room, by an expression for its id."""
-    return f"MATCH (u:HgUtterance {{id: {id}, scope: $scope}}) USING INDEX u:HgUtterance(id, scope)"
+    return f"MATCH (u:HgUtterance {{id: {id}, scope: $scope}}) USING INDEX SEEK u:HgUtterance(id, scope)"
 
 
 def properties(entry: Entry, scope: str) -> dict[str, Any]:

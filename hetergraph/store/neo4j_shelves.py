@@ -13,14 +13,14 @@ from hetergraph.knowledge.sqlite_index import RESCORED
 from hetergraph.knowledge.words import name_of
 from hetergraph.store.neo4j_database import Neo4jDatabase, groups, tag
 
-SHELVES = "MATCH (s:HgShelf) USING INDEX s:HgShelf(scope)"
-TRIPLES = """MATCH (t:HgTriple {shelf: shelf}) USING INDEX t:HgTriple(shelf, note, part)
+SHELVES = "MATCH (s:HgShelf) USING INDEX SEEK s:HgShelf(scope)"
+TRIPLES = """MATCH (t:HgTriple {shelf: shelf}) USING INDEX SEEK t:HgTriple(shelf, note, part)
     WHERE t.part IS NOT NULL AND t.note"""
 FACT = "t.kind, t.subject, t.relation, t.object, t.origin"
 KNOW = f"""
     {SHELVES} WHERE s.scope IN $scopes AND s.key = coalesce($shelf, s.key)
     MATCH (r:HgRoom {{store: $store}}) WHERE r.name = coalesce($room, r.name)
-    MATCH (p:HgInterlocutor {{scope: r.scope, id: s.speaker_id}}) USING INDEX p:HgInterlocutor(scope, id)
+    MATCH (p:HgInterlocutor {{scope: r.scope, id: s.speaker_id}}) USING INDEX SEEK p:HgInterlocutor(scope, id)
     WITH p, s.key AS shelf {TRIPLES} >= 0
     CREATE (p)-[:SPEAK]->(t)-[:SPOKEN_BY]->(p)
     WITH p, t WHERE t.kind = 'profile' CREATE (t)-[:ADDRESS]->(p)-[:ADDRESSED_BY]->(t)
@@ -41,8 +41,8 @@ class Neo4jShelves(Neo4jDatabase):
     def put_notes(self, shelf: Shelf, notes: Sequence[Note]) -> None:
         key, scope = self._key(shelf), self.scope(*shelf.scope)
         self.run(f"WITH $shelf AS shelf {TRIPLES} >= 0 DETACH DELETE t", shelf=key)
-        self.run("MATCH (n:HgName {shelf: $shelf}) USING INDEX n:HgName(shelf) DELETE n", shelf=key)
-        self.run("MATCH (s:HgShelf {key: $shelf}) USING INDEX s:HgShelf(key) DETACH DELETE s", shelf=key)
+        self.run("MATCH (n:HgName {shelf: $shelf}) USING INDEX SEEK n:HgName(shelf) DELETE n", shelf=key)
+        self.run("MATCH (s:HgShelf {key: $shelf}) USING INDEX SEEK s:HgShelf(key) DETACH DELETE s", shelf=key)
         if not notes:
             return
         notes = sorted(notes, key=lambda note: not note.vector)  # a vector's place among the signs is its number
@@ -78,7 +78,7 @@ class Neo4jShelves(Neo4jDatabase):
         return [close[place].fact for place in vectors.by_cosine([note.vector or b"" for note in close], vector)[:most]]
 
     def named(self, scope: Scope, kind: Kind, names: Collection[str], most: int) -> list[Fact]:
-        query = """UNWIND $keys AS key MATCH (n:HgName {key: key}) USING INDEX n:HgName(key)
+        query = """UNWIND $keys AS key MATCH (n:HgName {key: key}) USING INDEX SEEK n:HgName(key)
             WITH key, n ORDER BY n.shelf UNWIND n.notes[..$most] AS note
             WITH key, n.role AS role, collect([n.shelf, note])[..$most] AS places UNWIND places AS place
             RETURN DISTINCT place ORDER BY place"""

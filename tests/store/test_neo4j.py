@@ -24,6 +24,7 @@ from hetergraph.store.forgetting import forget_person
 from hetergraph.store.knowing import put_profile
 from hetergraph.store.merging import ingest
 from hetergraph.store.neo4j import Neo4jStore
+from hetergraph.store.protocol import Alias
 from tests.store.rooms import ids, link, log, names, quick, said, stored
 
 DOCS = Path(__file__).parents[2] / "docs" / "neo4j.md"
@@ -102,6 +103,26 @@ def test_triples_are_joined_to_who_knows_them_whichever_comes_first(store):
     assert graph(store)[1] == sorted(expected(room)[1] + both_ways(known))
 
 
+def test_appending_and_looking_up_read_little_of_a_long_room(store, monkeypatch):
+    def hits(plan):
+        return plan["dbHits"] + sum(map(hits, plan.get("children", [])))
+
+    def profiled(query, **parameters):
+        result = store._transaction.run(f"PROFILE {query}", parameters, store=store.address.store)
+        values, costs[query] = result.value(), hits(result.consume().profile)
+        return values
+
+    ingest(store, [log(range(1000))])
+    costs = {}
+    monkeypatch.setattr(store, "run", profiled)
+    append(store, "den", [said(1000, speaker="Annie", speaker_id="ann", reply_to="m5", addressees=("bob",))])
+    with store.transaction():
+        assert store.starting("den", "m99", 2000, 2) == ["m99", "m990"]
+        assert store.first_unlinked("den", 900) == 900
+        assert store.latest("den", Alias("bob", "bob"), 500).position == 499
+    assert {query: cost for query, cost in costs.items() if cost > 100} == {}
+
+
 def test_the_documented_queries_answer(neo4j, store):
     messages = [said(0, text="why are the ovens cold?"), said(1, reply_to="m0"), said(3, reply_to="m1")]
     ingest(store, [log([*messages, said(4, reply_to="m3"), said(5, text="lunch?")], room := uuid4().hex)])
@@ -132,6 +153,15 @@ def test_other_data_is_left_alone(neo4j, store, address, run):
     assert neo4j.run(mine, **values) == [{"position": 1, "edges": 0}]
     assert neo4j.run("MATCH (n:Hetergraph {scope: $scope}) RETURN n", **values) == []
     neo4j.run("MATCH (n:Mine) DELETE n")
+
+
+def test_the_commands_take_an_address_as_they_take_a_file(run, address, tmp_path):
+    (tmp_path / "den.log").write_text("[10:00] <ann> hello\n[10:01] <bob> ann: hi\n")
+    (output := tmp_path / "out.jsonl").write_text("old")
+    assert run("ingest", "den.log", "--db", address, "--no-link").out == "den: 2 messages added\n"
+    assert run("rooms", address).out == run("rooms", "den.log").out
+    assert run("export", address, "--room", "den", "--no-link", "-o", output).code == 0
+    assert output.read_text() == run("export", "den.log", "--no-link").out
 
 
 def test_forgetting_says_what_neo4j_keeps(store, caplog):
