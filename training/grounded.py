@@ -119,7 +119,7 @@ def written_block(block: str) -> Iterator[Grounded]:
 
 def written(held_out: bool = False) -> list[Grounded]:
     """Model-written questions about imaginary projects, clubs and things."""
-    found = []
+    found: list[Grounded] = []
     for path in files(data.FOLDER, "grounded/*.txt"):
         blocks = re.split(r"^# ", path.read_text("utf-8"), flags=re.MULTILINE)[1:]
         for number, block in enumerate(blocks, start=1):

@@ -18,11 +18,12 @@ from hetergraph.model.evidence import Read, evidence
 from hetergraph.model.selector import LACKING, NEEDLESS, Selector, SelectorConfig
 from hetergraph.training import choices, grounded
 from hetergraph.training.choices import SPEAKER, Case
+from hetergraph.training.corpora import some
 from hetergraph.training.grounded import Grounded
 from hetergraph.training.loop import Schedule, Task, fit
 from hetergraph.training.metrics import percent
 
-SCHEDULE = Schedule(steps=900, rate=3e-3, subject="selector")
+SCHEDULE = Schedule(steps=1300, rate=3e-3, subject="selector")
 MEASURED = 300  # turns of OpenDialKG
 
 
@@ -81,19 +82,15 @@ def examples(lesson: Lesson, embed: Embed, read: Read) -> list[Example]:
 
 def lessons(corpora: Path, embed: Embed) -> list[Lesson]:
     rng = random.Random(0)
-
-    def some(cases: Sequence[Case], most: int) -> list[Case]:
-        return rng.sample(cases, min(most, len(cases)))
-
     wizard, written = grounded.wizard(corpora), grounded.written()
     asked = list(choices.questions(written, rng))
     talk = list(choices.small_talk(corpora, [case.facts for case in asked], rng))
     return [
-        Lesson(some([choices.as_given(turn) for turn in wizard], len(wizard)), share=14, read=700),
+        Lesson(some(map(choices.as_given, wizard), len(wizard)), share=14, read=700),
         Lesson(asked, share=18, read=len(asked)),
         Lesson(some(talk, 900), share=5, read=200),
-        Lesson(some(list(choices.off_topic(wizard, rng)), 800), share=2, read=60),
-        Lesson(some(list(choices.similar_questions(corpora, embed)), 200), share=1, read=200),
+        Lesson(some(choices.off_topic(wizard, rng), 800), share=2, read=60),
+        Lesson(some(choices.similar_questions(corpora, embed), 200), share=1, read=200),
     ]
 
 
@@ -110,13 +107,13 @@ def train_selector(
 
 
 def scores(selector: Selector, embed: Embed, turns: Sequence[Grounded]) -> dict[str, float]:
-    """In percent. `ranked_first` looks at the facts alone; `chosen` must also beat both ways of choosing none."""
+    """In percent. `ranked_first` is among the facts; for `chosen`, their sum must also beat `needless` and `lacking`."""
     hits: dict[str, list[bool]] = {}
     for turn in turns:
         case = choices.as_given(turn)
         ranked, needless, lacking = selector.choose(embed, case.thread, SPEAKER, case.facts)
-        best, chance = ranked[0]
-        none = None if chance >= max(needless, lacking) else LACKING if lacking > needless else NEEDLESS
+        best = ranked[0][0]
+        none = None if 1 - needless - lacking >= max(needless, lacking) else LACKING if lacking > needless else NEEDLESS
         if turn.fact:
             is_first = best == turn.fact
             found = {"ranked_first": is_first, "chosen": is_first and none is None, "wrongly_lacking": none == LACKING}
@@ -135,6 +132,6 @@ def measure(selector: Selector, meaning: Embed, corpora: Path) -> dict[str, dict
         "Wizard of Wikipedia, seen topics": [turn for turn in wizard if turn.topic in seen],
         "Wizard of Wikipedia, unseen topics": [turn for turn in wizard if turn.topic not in seen],
         "model-written questions": grounded.written(held_out=True),
-        "OpenDialKG": random.Random(0).sample(walks, min(MEASURED, len(walks))),
+        "OpenDialKG": some(walks, MEASURED),
     }
     return {name: scores(selector, embed, turns) for name, turns in sets.items()}

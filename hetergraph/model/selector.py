@@ -11,7 +11,8 @@ from torch_geometric.data import Batch
 from torch_geometric.utils import to_dense_batch
 
 from hetergraph.conversation import Utterance
-from hetergraph.knowledge.facts import Embed, Fact
+from hetergraph.knowledge.facts import Embed, Fact, Kind
+from hetergraph.knowledge.index import MOST
 from hetergraph.model import checkpoint
 from hetergraph.model.config import Config, EncoderConfig
 from hetergraph.model.conv import HeterMPCConv
@@ -29,6 +30,7 @@ class SelectorConfig(Config):
     heads: int = 3
     layers: int = 2
     dropout: float = 0.1
+    order: float = 1.5  # how much a search's own order counts; chosen on real documentation
 
 
 class Choice(NamedTuple):
@@ -37,6 +39,18 @@ class Choice(NamedTuple):
     ranked: list[tuple[Fact, float]]  # best first
     needless: float  # the message needs no knowledge
     lacking: float  # it asks for a fact that none of these gives
+
+
+def with_order(chances: Tensor, facts: Sequence[Fact], weight: float) -> Tensor:
+    """Share the passages' probability out again, in favour of the earlier ones, if they fill a search.
+
+    They are then the best of a larger base, and their order tells how rare each word is there, which nothing else does.
+    """
+    is_passage = torch.tensor([fact.kind is Kind.PASSAGE for fact in facts], dtype=torch.bool)
+    if len(own := chances[is_passage]) < MOST:
+        return chances
+    weighted = nn.functional.normalize(own / torch.arange(1, len(own) + 1) ** weight, p=1, dim=0, eps=1e-30)
+    return chances.masked_scatter(is_passage, own.sum() * weighted)
 
 
 class Selector(nn.Module):
@@ -87,10 +101,11 @@ class Selector(nn.Module):
 
     @torch.no_grad()
     def choose(self, meaning: Embed, thread: Sequence[Utterance], speaker_id: str, facts: Sequence[Fact]) -> Choice:
-        """What `speaker_id` should draw on, in reply to the last message of `thread`."""
+        """What `speaker_id` should draw on, in reply to the last message of `thread`. `facts` come best first."""
         if not thread:
             return Choice([(fact, 0.0) for fact in facts], needless=1.0, lacking=0.0)
         graph = evidence(thread, speaker_id, facts, meaning, lambda question, text: self.read(question, text))
         [logits] = self(Batch.from_data_list([graph]).to(self.norm.weight.device))
-        needless, lacking, *chances = logits.softmax(0).tolist()
+        none, edges = logits.cpu().softmax(0).tensor_split([FIRST_FACT])
+        (needless, lacking), chances = none.tolist(), with_order(edges, facts, self.config.order).tolist()
         return Choice(sorted(zip(facts, chances, strict=True), key=lambda pair: -pair[1]), needless, lacking)

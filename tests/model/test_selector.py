@@ -6,6 +6,7 @@ from torch_geometric.data import Batch
 
 from hetergraph.graph.schema import DRAW_ON, KNOW
 from hetergraph.knowledge.facts import Kind
+from hetergraph.knowledge.index import MOST
 from hetergraph.model.evidence import READ, RECENT, evidence
 from hetergraph.model.meaning import Meaning
 from hetergraph.model.selector import FIRST_FACT, Selector
@@ -52,9 +53,17 @@ def test_a_reply_to_nothing_needs_no_knowledge(selector, meaning):
     assert selector.choose(meaning, [], "bob", FACTS[:1]) == ([(FACTS[0], 0)], 1, 0)
 
 
-def test_the_order_of_the_offer_does_not_matter(selector, meaning):
+def test_the_order_of_a_small_offer_does_not_matter(selector, meaning):
     forwards, backwards = (selector.choose(meaning, THREAD, "bob", facts) for facts in (FACTS, FACTS[::-1]))
     assert dict(forwards.ranked) == pytest.approx(dict(backwards.ranked), abs=1e-5)
+
+
+def test_a_full_searchs_order_moves_probability_between_its_passages_only(selector, meaning):
+    facts = [FACTS[-1], *(sentence(f"Fact number {number}.") for number in range(MOST))]
+    forwards, backwards = (selector.choose(meaning, THREAD, "bob", offer) for offer in (facts, facts[::-1]))
+    first, last = dict(forwards.ranked), dict(backwards.ranked)
+    assert first[facts[1]] > 10 * last[facts[1]]
+    assert (first[facts[0]], sum(first.values())) == pytest.approx((last[facts[0]], sum(last.values())), abs=1e-3)
 
 
 def test_graphs_in_a_batch_do_not_touch(selector, meaning):

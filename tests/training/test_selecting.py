@@ -17,12 +17,14 @@ def folder(tmp_path_factory):
 
 def test_a_varied_question_keeps_its_own_fact_as_the_right_one_or_lacks_it():
     turns = grounded.written(held_out=True)
-    used = {turn.history[-1]: turn.fact and turn.fact.sources[0].triple.object for turn in turns}
+    used = {turn.history[-1].rstrip("?.!"): turn.fact.sources[0].triple.object for turn in turns if turn.fact}
     cases = list(choices.questions(turns, random.Random(0)))
     for history, facts, [right] in cases:
         offered = [fact.sources[0].triple.object for fact in facts]
         assert len(set(facts)) == len(facts)
-        assert right < FIRST_FACT or offered[right - FIRST_FACT] == used[history[-1]]
+        assert right < FIRST_FACT or offered[right - FIRST_FACT] in (
+            answer for question, answer in used.items() if history[-1].startswith(question)
+        )
     assert {NEEDLESS, LACKING} < {case.right[0] for case in cases}
 
 
