@@ -107,7 +107,7 @@ def train_selector(
 
 
 def scores(selector: Selector, embed: Embed, turns: Sequence[Grounded]) -> dict[str, float]:
-    """In percent. `ranked_first` is among the facts; for `chosen`, their sum must also beat `needless` and `lacking`."""
+    """In percent. `ranked_first` is among the facts; for `chosen`, their sum must beat both ways of choosing none."""
     hits: dict[str, list[bool]] = {}
     for turn in turns:
         case = choices.as_given(turn)
