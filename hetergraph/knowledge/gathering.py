@@ -11,10 +11,11 @@ from hetergraph.knowledge.reading import facts_of, read_facts
 
 
 def sources_of(given: Iterable[object]) -> list[Knowledge]:
-    """Plain values and files become one base. The room's own past is always searched too."""
+    """Plain values and files become one base. The room's own past is always searched too, by a store if given."""
     if isinstance(given, str | Path | Mapping | Knowledge):
         raise InputError("`knowledge` takes a list, such as ['A sentence.', Path('docs')]. Put this one in a list.")
-    values, paths, sources = [], [], []
+    values, paths = [], []
+    sources: list[Knowledge] = []
     for item in given:
         if isinstance(item, Path):
             paths.append(item)
@@ -22,4 +23,6 @@ def sources_of(given: Iterable[object]) -> list[Knowledge]:
             sources.append(item)
         else:
             values.append(item)
-    return [Base([*facts_of(values), *read_facts(paths)]), *sources, Past()]
+    if not any(isinstance(source, Past) for source in sources):
+        sources.append(Past())
+    return [Base([*facts_of(values), *read_facts(paths)]), *sources]

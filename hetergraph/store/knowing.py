@@ -14,7 +14,7 @@ from hetergraph.store.forgetting import is_forgotten
 from hetergraph.store.protocol import Store, batches
 
 
-class Stored:
+class Stored(past.Past):
     """The knowledge of a store, as one of its rooms sees it. It opens the store for each search."""
 
     def __init__(self, address: str | Path, room_name: str) -> None:
