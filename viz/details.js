@@ -52,4 +52,4 @@ function neighbourhood(message, quote, actions) {
 }
 
 const source = ([subject, relation, object, origin]) =>
-  html("div", { class: "whole" }, ...card(`${subject} · ${relation}`, shortened(origin, 24), object));
+  html("div", { class: "whole source" }, ...card([subject, relation].filter(Boolean).join(" · "), origin, object));

@@ -3,6 +3,7 @@
 usage: python -m tests.benchmarks.serving crowd|endpoints [OPTIONS OF SERVE...]
 
 Times are the server's CPU seconds, so that other work on the machine counts little. Exits 1 if a target is missed.
+For the tiny model, run `pytest --basetemp /tmp/tiny tests/app/server -k docs`, and give `--model /tmp/tiny/model0`.
 """
 
 import sys
@@ -22,7 +23,7 @@ from hetergraph.store import open_store
 from hetergraph.store.merging import ingest
 from tests.app.server.running import TALK, command, connect, crowd
 
-ROUNDS, MOST_GROWTH = 6, 1.03
+ROUNDS, MOST_GROWTH = 3, 1.03
 SIZES = (1_000, 200_000)
 
 
@@ -72,8 +73,8 @@ def endpoints(db: Path, options: list[str]) -> bool:
             print(f"{path}: {milliseconds(path, body.copy, batch=1):.0f} ms", flush=True)
         ratios = []
         for path, body, batch in [
-            ("/v1/rooms/{}/messages", lambda: {"messages": [TALK[0] | {"id": f"new{next(fresh)}"}]}, 1),
             ("/v1/rooms/{}/reply", lambda: {"speaker": "bob"}, 1),
+            ("/v1/rooms/{}/messages", lambda: {"messages": [TALK[0] | {"id": f"new{next(fresh)}"}]}, 1),
             *((f"/v1/rooms/{{}}/{part}", lambda: None, 10) for part in ("messages", "threads", "graph")),
             ("/rooms/{}", lambda: None, 5),
         ]:

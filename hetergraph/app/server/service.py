@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from starlette.requests import ClientDisconnect
 
 from hetergraph.app.requests import Ask
+from hetergraph.app.server.errors import Refusal
 from hetergraph.casting import skills
 from hetergraph.conversation import Reply, Room
 from hetergraph.knowledge.facts import Knowledge
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from hetergraph.engine import Engine
 
 T = TypeVar("T")
+
+MOST_ITEMS = 5_000  # of knowledge in one request: indexing them holds up the queue
 
 
 class Worker:
@@ -64,6 +67,9 @@ class Service:
         self, room: Room, asked: Ask, stored: Sequence[Knowledge] = (), own: Profile | None = None, seed: int = 0
     ) -> Reply:
         """All knowledge adds up. The request's profile outranks the speaker's `own`, and that the server's."""
+        if len(asked.knowledge or ()) > MOST_ITEMS:
+            message = f"The knowledge has over {MOST_ITEMS:,} items. Give them to the server once, with --knowledge."
+            raise Refusal(413, "request_too_large", message, "knowledge")
         asked.check_in(room, skills(self.engine.weights.folder))
         return asked.answer_in(room, self.engine, seed, [*stored, *self.knowledge], own or self.profile)
 

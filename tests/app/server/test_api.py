@@ -37,6 +37,7 @@ def test_bad_requests_are_told_what_is_wrong(client):
         ({"knowledge": [["two", "parts"]]}, "Item 1"),
     ]:
         assert refused(client.post("/v1/reply", json=ASKED | changes), 400, phrase)
+    assert refused(client.post("/v1/reply", json=ASKED | {"knowledge": ["Yes."] * 5001}), 413, "5,000 items")
     assert refused(client.get("/v1/reply"), 405)
     assert refused(client.get("/v2"), 404, "/docs")
 
