@@ -1,13 +1,12 @@
 """The model-written keys of profiles, each with its values, its questions and their replies."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from hetergraph import data
 from hetergraph.conversation import Source, Triple
 from hetergraph.knowledge.facts import Fact, Kind
-from hetergraph.model.backward import with_article
+from hetergraph.model.backward import capitalised, with_article
 from hetergraph.training.corpora import files
 
 SPEAKER = "speaker"
@@ -21,7 +20,6 @@ class Attribute(NamedTuple):
     exchanges: tuple[tuple[str, str], ...]  # a question, and a reply with a slot for the value
     decoys: tuple[str, ...]  # messages that look like its questions
     kin: tuple[str, ...]  # other keys that would answer some of its questions
-    held_out: bool
 
     @property
     def key(self) -> str:
@@ -42,8 +40,7 @@ def opening(reply: str, value: str) -> str:
 
 
 def filled(reply: str, value: str) -> str:
-    text = opening(reply, value) + value + reply.partition(SLOT)[2]
-    return text[0].upper() + text[1:] if text.split()[0].islower() and "@" not in value else text
+    return capitalised(opening(reply, value) + value + reply.partition(SLOT)[2])
 
 
 def marked(text: str, mark: str) -> list[str]:
@@ -59,18 +56,20 @@ def text_of(name: str) -> str:
     return path.read_text("utf-8")
 
 
-def attributes_in(name: str) -> Iterator[Attribute]:
-    for number, block in enumerate(text_of(name).split("\n\n")):
-        exchanges = tuple(zip(marked(block, "Q"), marked(block, "A"), strict=True))
-        held_out = name != "everyday" and number % HELD_OUT == HELD_OUT - 1
-        spellings, values, kin = (listed(block, mark) for mark in "#=~")
-        yield Attribute(spellings, values, exchanges, tuple(marked(block, "N")), kin, held_out)
+def attribute_of(block: str) -> Attribute:
+    spellings, values, kin = (listed(block, mark) for mark in "#=~")
+    exchanges = tuple(zip(marked(block, "Q"), marked(block, "A"), strict=True))
+    return Attribute(spellings, values, exchanges, tuple(marked(block, "N")), kin)
 
 
 @cache
 def attributes(held_out: bool = False) -> list[Attribute]:
-    every = [found for name in ("everyday", "favourites", "particulars") for found in attributes_in(name)]
-    return [found for found in every if found.held_out == held_out]
+    return [
+        attribute_of(block)
+        for name in ("everyday", "favourites", "particulars")
+        for number, block in enumerate(text_of(name).split("\n\n"), 1)
+        if (name != "everyday" and number % HELD_OUT == 0) == held_out
+    ]
 
 
 def unanswerable() -> list[tuple[str, str]]:

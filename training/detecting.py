@@ -32,7 +32,8 @@ SHARES = {
 FACTS = 6  # in a profile
 ANSWERED = 0.75  # the share of personal questions whose answer is in the profile
 IN_SENTENCES = 0.2  # the share of profiles that are lists of sentences
-FORGOTTEN = 0.35  # the share of cases whose key is made unfamiliar
+FORGOTTEN = 0.3  # the share of keys made unfamiliar: wrong ones too, or being unfamiliar would mark the answer
+STRAY = 0.3  # the share of profiles that hold another case's answer, such as "sister age", for the same reason
 
 
 @cache
@@ -70,9 +71,14 @@ class DetectingTask(Task):
         asked = [(attribute, question) for attribute in attributes() for question, _ in attribute.exchanges]
         self.place = {question: place for place, (_, question) in enumerate(asked)}
         self.apart = {about: torch.tensor([not about.overlaps(own) for own, _ in asked]) for about in attributes()}
+        self.others = {about: torch.tensor([own != about for own, _ in asked]) for about in attributes()}
         cases = [case for pool in pools.values() for case in pool]
         facts = [told for about in attributes() for listed in (False, True) for told in forms(about, listed)]
-        facts += [case.answer for case in cases if case.answer]
+        self.strays: dict[Attribute | None, list[Fact]] = {}
+        for case in cases:
+            if case.answer:
+                self.strays.setdefault(case.about, []).append(case.answer)
+                facts.append(case.answer)
         reader.read([*(case.sentence for case in cases), *(text for told in facts for text in views(told))])
 
     def dtype_on(self, device: torch.device) -> torch.dtype:
@@ -81,18 +87,21 @@ class DetectingTask(Task):
     def posed(self, case: Case, rng: random.Random) -> tuple[list[Views], Tensor, Tensor]:
         """A profile, the right columns with it, and the familiar questions that may be recalled."""
         in_sentences = rng.random() < IN_SENTENCES
-        chosen = [*rng.sample(unrelated(case.about), FACTS)]
+        chosen = rng.sample(unrelated(case.about), FACTS)
         right, is_own = [*case.right], case.right == (LACKING,)
         if case.about and (not is_own or rng.random() < ANSWERED):
             chosen[0], right = case.about, [FIRST_FACT] if is_own else right
         facts = [rng.choice(forms(attribute, in_sentences)) for attribute in chosen]
+        if rng.random() < STRAY and (strays := self.strays.get(rng.choice([case.about, chosen[-1], None]))):
+            facts[-1] = stray if (stray := rng.choice(strays)) != case.answer else facts[-1]
         if FIRST_FACT in case.right:
             right = [LACKING, *range(FIRST_FACT, FIRST_FACT + FACTS)]
         if case.answer and rng.random() < (1 if FIRST_FACT in case.right else 0.3):
             facts[1], right = case.answer, [FIRST_FACT + 1]
         recalled = torch.ones(len(self.detector.familiar.asks), dtype=torch.bool)
-        if case.about and rng.random() < FORGOTTEN:
-            recalled &= self.apart[case.about]
+        for attribute in dict.fromkeys([case.about, *chosen]):
+            if attribute and rng.random() < FORGOTTEN:
+                recalled &= self.apart[attribute] if attribute == case.about else self.others[attribute]
         if case.source:
             recalled[self.place[case.source]] = False
         columns = torch.tensor([column in right for column in range(FIRST_FACT + FACTS)])

@@ -16,12 +16,12 @@ from hetergraph.knowledge.facts import Embed
 from hetergraph.model.asking import key_words, sentences_of
 from hetergraph.model.backward import KEY, MOST_WORDS, Backward, Prompt, conditions, tokens_of
 from hetergraph.training import personas
-from hetergraph.training.attributes import Attribute, attributes, opening
+from hetergraph.training.attributes import Attribute, attribute_of, attributes, marked, opening, text_of
 from hetergraph.training.loop import Schedule, Task
 
 SAME_QUESTION = 0.72  # the cosine at which a message counts as asking what a written question asks
 IGNORED = -100
-WRITTEN, ORDINARY = 48, 16  # halves in a batch
+WRITTEN, ORDINARY = 48, 24  # halves in a batch
 PUNCTUATION = '.,!?;:"'
 
 
@@ -50,6 +50,16 @@ def written_halves(known: Sequence[Attribute]) -> Iterator[Half]:
                     yield Half(Prompt(question, key, value), tokens_of(before, key))
 
 
+def general_halves() -> Iterator[Half]:
+    """Openings that suit any key, for the sake of unfamiliar ones; and those for a value of yes or no."""
+    rng, (replies, yes_or_no) = random.Random(0), text_of("general").split("\n\n")
+    for attribute in attributes():
+        for question, _ in attribute.exchanges:
+            reply, value = rng.choice(marked(replies, "A")), rng.choice(attribute.values)
+            yield Half(Prompt(question, attribute.key, value), tokens_of(opening(reply, value), attribute.key))
+    yield from written_halves([attribute_of(yes_or_no)])
+
+
 def exchanges(folder: Path, embed: Embed, most: int) -> Iterator[tuple[str, Attribute, list[str]]]:
     """From ordinary dialogue: a question about a key, that key, and the words of the answer's first sentence."""
     pairs = [
@@ -73,7 +83,8 @@ def ordinary_halves(folder: Path, embed: Embed, *, positions: bool, most: int = 
     for question, attribute, words in found:
         place = position(embed, words, ", ".join(attribute.values)) if positions else rng.randrange(len(words))
         prompt = Prompt(question, attribute.key, words[place].strip(PUNCTUATION))
-        yield Half(prompt, tokens_of(" ".join(words[:place]), attribute.key))
+        if place and words[place - 1] not in ("I", "My"):  # a verb or a subject is no value
+            yield Half(prompt, tokens_of(" ".join(words[:place]), attribute.key))
 
 
 def vocabulary(written: Sequence[Half]) -> tuple[str, ...]:

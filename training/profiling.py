@@ -22,8 +22,8 @@ from hetergraph.training.detecting import DetectingTask, forms
 from hetergraph.training.loop import Schedule, fit
 from hetergraph.training.selecting import Remembered
 
-DETECTOR = Schedule(steps=1500, rate=3e-3, subject="profile detector")
-BACKWARD = Schedule(steps=900, rate=5e-3, subject="backward decoder")
+DETECTOR = Schedule(steps=1300, rate=3e-3, subject="profile detector")
+BACKWARD = Schedule(steps=700, rate=5e-3, subject="backward decoder")
 PROFILE = 10  # facts in each profile that the detector is measured on
 MESSAGES = 300  # of each kind of ordinary chat
 
@@ -47,7 +47,7 @@ def train_backward(
 ) -> Backward:
     """Without `positions`, the ablation: ordinary replies are cut at a random word."""
     torch.manual_seed(schedule.seed)
-    embed, written = Remembered(meaning), list(halving.written_halves(attributes()))
+    embed, written = Remembered(meaning), [*halving.written_halves(attributes()), *halving.general_halves()]
     ordinary = list(halving.ordinary_halves(corpora, embed, positions=positions))
     backward = Backward(BackwardConfig(words=halving.vocabulary(written), text_width=embed([""]).shape[1]))
     fit(halving.BackwardTask(backward, embed, written, ordinary, schedule), snapshot)

@@ -18,7 +18,8 @@ LONGEST = 200  # characters of a sentence, a key or a value
 BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 KEY_BREAK = re.compile(r"[\s_.-]+|(?<=[a-z])(?=[A-Z])")
 BOUNCE = re.compile(
-    r"\W*(?:(?:and|so|but|ok) )?(?:(?:(?:what|how) ?about )?(?:you|u|yours|yourself)|[hw]bu)\W*", re.IGNORECASE
+    r"\W*(?:(?:and|so|but|ok) )?(?:(?:(?:what|how) ?about )?(?:you|u|yours|yourself)|what'?s yours|[hw]bu)\W*",
+    re.IGNORECASE,
 )
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hetergraph.knowledge.facts import Embed, Fact
+from hetergraph.knowledge.words import stems
 from hetergraph.model import checkpoint
 from hetergraph.model.asking import LONGEST, key_words
 from hetergraph.model.config import Config
@@ -19,6 +20,8 @@ MOST_WORDS = 10  # before the value
 DRAWS = 16  # for each half that is asked for
 CONSONANT_SOUND = re.compile(r"uni|us[eu]|uk|eu|one\b", re.IGNORECASE)
 VOWEL_SOUND = re.compile(r"(?i:[aeiou]|hour|honest|heir)|8|1[18]\b|[FHLMNRSX](?:[A-Z]{1,2}|\d*)\b")
+TWO_DETERMINERS = re.compile(r"(?:^| )(?:an?|the|my) (?:an?|the|my) ", re.IGNORECASE)
+OWNED = re.compile(r"\b[Mm]y (.+?)(?:'s| is| are) ")
 # What grammar depends on, and a sentence vector hardly shows.
 SHAPES = [
     re.compile(shape)
@@ -31,6 +34,7 @@ SHAPES = [
         r"[^s]s$",
         r",| and ",
         r"^\S+$",
+        r"(?i)^(?:yes|no)$",
     )
 ]
 
@@ -40,7 +44,7 @@ class BackwardConfig(Config):
     text_width: int = 384  # of the untouched text model's vectors
     embedding: int = 64
     width: int = 192
-    dropout: float = 0.2
+    dropout: float = 0.3
 
 
 class Prompt(NamedTuple):
@@ -61,6 +65,19 @@ def tokens_of(opening: str, key: str) -> list[str]:
     return [{"an": "a", "An": "A"}.get(word, word) for word in reversed(keyed.split())]
 
 
+def capitalised(text: str) -> str:
+    """Unless it starts with something like "iPhone" or an address."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z'-]+[.,!?]?(?: |$)", text) else text
+
+
+def is_sound(half: str, value: str, asked: str) -> bool:
+    """Not "I have a the", nor "My father is" where nobody spoke of a father."""
+    owned = OWNED.search(half.removesuffix(value))
+    return not TWO_DETERMINERS.search(half, 0, len(half) - len(value) + 4) and not (
+        owned and stems(owned[1]) - stems(asked)
+    )
+
+
 def conditions(embed: Embed, prompts: Sequence[Prompt]) -> tuple[Tensor, Tensor]:
     """Vectors, `[prompts, 3, width]`, and the values' shapes."""
     vectors = torch.from_numpy(embed([text for prompt in prompts for text in prompt])).unflatten(0, (len(prompts), -1))
@@ -73,7 +90,7 @@ class Backward(nn.Module):
         self.config = config
         self.words = (EDGE, KEY, *config.words)
         self.embedding = nn.Embedding(len(self.words), config.embedding)
-        self.blur = nn.Sequential(nn.Dropout1d(config.dropout / 2), nn.Dropout(config.dropout), nn.Flatten())
+        self.blur = nn.Sequential(nn.Dropout1d(config.dropout), nn.Dropout(config.dropout), nn.Flatten())
         self.condition = nn.Linear(len(Prompt._fields) * config.text_width + len(SHAPES), 2 * config.embedding)
         self.gru = nn.GRU(3 * config.embedding, config.width, batch_first=True)
         self.out = nn.Sequential(
@@ -124,6 +141,6 @@ class Backward(nn.Module):
         found = []
         for opening in sorted(drawn, key=lambda opening: -drawn[opening]):
             words = [*(key if word == KEY else word for word in opening), value]
-            if opening or not value[:1].islower():
-                found.append(" ".join(map(with_article, words, [*words[1:], ""])))
-        return [*dict.fromkeys(found)][:count] or [value]
+            if is_sound(half := " ".join(map(with_article, words, [*words[1:], ""])), value, f"{key} {message}"):
+                found.append(capitalised(half))
+        return [*dict.fromkeys(found)][:count] or [capitalised(value)]

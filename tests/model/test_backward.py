@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hetergraph.knowledge.profiles import profile_facts
-from hetergraph.model.backward import KEY, Backward, tokens_of, with_article
+from hetergraph.model.backward import KEY, Backward, capitalised, is_sound, tokens_of, with_article
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,23 @@ def test_an_opening_is_learned_last_word_first_with_its_key_as_one_token():
 def test_halves_are_distinct_and_end_with_the_value(halves, value, count, seed):
     found = halves("job", value, count, seed)
     assert 1 <= len(set(found)) == len(found) <= count
-    assert all(half == value or (half.endswith(f" {value}") and half[0].isupper()) for half in found)
+    assert all(half == capitalised(value) or (half.endswith(f" {value}") and half[0].isupper()) for half in found)
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "sound"),
+    [
+        ("I have", "a ferret", True),
+        ("I have an", "a ferret", False),
+        ("Just my", "the one", False),
+        ("It's", "my father is the a team", True),
+        ("My pet's name is", "Bo", True),
+        ("My favourite is", "Bo", False),
+        ("My father is", "Bo", False),
+    ],
+)
+def test_an_opening_neither_doubles_an_article_nor_names_another_key(before, value, sound):
+    assert is_sound(f"{before} {value}", value, "pet what is its name?") == sound
 
 
 def test_the_keys_own_words_can_be_copied(halves):
