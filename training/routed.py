@@ -1,7 +1,6 @@
 """Threads whose skill is known, for training and measuring the dialogue manager."""
 
 import json
-import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from hetergraph.casting import GOALS
 from hetergraph.conversation import Room, Utterance
 from hetergraph.model.manager import ASKER, CHAT, DEPTH, SPEAKER, roles, texts
 from hetergraph.training import feelings, sgd
-from hetergraph.training.corpora import corpus, files
+from hetergraph.training.corpora import corpus, files, some
 from hetergraph.training.goals import blocks
 
 EMPATHY = "empathy"
@@ -34,11 +33,6 @@ class Routed(NamedTuple):
     roles: tuple[int, ...]
     skill: str
     opens: bool  # its first message needs none before it, so it could follow any other thread
-
-
-def some(items: Iterable[Routed], count: int) -> list[Routed]:
-    found = list(items)
-    return random.Random(0).sample(found, min(count, len(found)))
 
 
 def between_two(turns: Sequence[str], skill: str) -> Routed:
@@ -65,8 +59,8 @@ def replies(room: Room) -> Iterator[Routed]:
 def chatter(rooms: Iterable[Room], count: int) -> list[Routed]:
     """About `count` replies, in stretches, which share their messages."""
     found = [routed for room in rooms for routed in replies(room)]
-    starts = range(0, len(found), 20)
-    return [r for at in random.Random(0).sample(starts, min(len(starts), count // 20 + 1)) for r in found[at : at + 20]]
+    starts = some(range(0, len(found), 20), count // 20 + 1)
+    return [r for at in starts for r in found[at : at + 20]]
 
 
 def tasks(dialogue: sgd.Dialogue) -> Iterator[tuple[Routed, sgd.Frame]]:
@@ -81,7 +75,7 @@ def guided(folder: Path, whole: int, openings: int) -> Iterator[Routed]:
     """For each mix of services, so many dialogues whole and so many more first turns."""
     seen: Counter[frozenset[str]] = Counter()
     dialogues = sgd.dialogues(folder, False)
-    for dialogue in random.Random(0).sample(dialogues, len(dialogues)):
+    for dialogue in some(dialogues, len(dialogues)):
         domains = frozenset(turn.frames[0].domain for turn in dialogue.turns)
         seen[domains] += 1
         share = 1 / 8 if domains.isdisjoint(GOALS) else 1 if len(domains) == 1 else 1 / 3

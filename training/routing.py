@@ -15,10 +15,11 @@ from hetergraph.errors import InputError
 from hetergraph.knowledge.facts import Embed
 from hetergraph.model.linear import logistic
 from hetergraph.model.manager import CHAT, DEPTH, SPEAKER, Manager, ManagerConfig, Route, gist, roles, texts
-from hetergraph.training import corpora, routed
+from hetergraph.training import routed
+from hetergraph.training.corpora import some, written
 from hetergraph.training.feelings import feelings
 from hetergraph.training.loop import Schedule, Task, fit
-from hetergraph.training.routed import EMPATHY, Routed, some
+from hetergraph.training.routed import EMPATHY, Routed
 
 MANAGER = Schedule(steps=1600, rate=4e-3, subject="manager")
 SKILLS = (CHAT, EMPATHY, *GOALS)
@@ -130,7 +131,7 @@ def teach(manager: Manager, meaning: Embed, name: str, threads: Iterable[Sequenc
     if not own:
         raise InputError(f"No dialogue for the skill {name!r} has a reply. Give some of two messages or more.")
     own = some(dict.fromkeys(own), MOST_TAUGHT)
-    rest = [*routed.chatter((room for room, _ in corpora.written()), CHATTER), *routed.written()]
+    rest = [*routed.chatter((room for room, _ in written()), CHATTER), *routed.written()]
     rest = [thread for thread in rest if thread.skill != name]
     vectors = embedded(meaning, [*own, *rest])
     kept = dict(zip(manager.config.skills, manager.anchors.data, strict=True))
