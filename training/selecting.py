@@ -23,7 +23,7 @@ from hetergraph.training.grounded import Grounded
 from hetergraph.training.loop import Schedule, Task, fit
 from hetergraph.training.metrics import percent
 
-SCHEDULE = Schedule(steps=1300, rate=3e-3, subject="selector")
+SCHEDULE = Schedule(steps=900, rate=3e-3, subject="selector")
 MEASURED = 300  # turns of OpenDialKG
 
 
