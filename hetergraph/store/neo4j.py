@@ -17,6 +17,8 @@ IN_SPAN = f"{BY_POSITION} WHERE u.position >= $start AND u.position < $stop"
 EVERY = f"{BY_POSITION} WHERE u.position IS NOT NULL"
 ENDS = f"""RETURN COLLECT {{ {EVERY} RETURN u.position ORDER BY u.scope, u.position LIMIT 1 }}
     + COLLECT {{ {EVERY} RETURN u.position ORDER BY u.scope DESC, u.position DESC LIMIT 1 }}"""
+EDGES = f"""UNWIND $ids AS id {utterance("id")}
+    RETURN collect([id, [u.speaker_id, u.speaker, u.reply_to, coalesce(u.addressees, [])]])"""
 BY_ID = "MATCH (u:HgUtterance) USING INDEX SEEK u:HgUtterance(id, scope)"
 
 
@@ -83,13 +85,15 @@ class Neo4jStore(Neo4jEdges):
         scope = self.scope(room)
         for some in groups({entry.utterance.id: entry for entry in entries}.values()):
             rows = {entry.utterance.id: properties(entry, scope) for entry in some}
-            known = self._in(room, f"UNWIND $ids AS id {utterance('id')} RETURN collect(id)", ids=[*rows])[0]
-            touched = self._cut(room, known)
-            if known:
-                self._in(room, f"UNWIND $rows AS row {utterance('row.id')} {FILL}", rows=[*map(rows.pop, known)])
+            old = dict(self._in(room, EDGES, ids=[*rows])[0])
+            same = {message for message, ends in old.items() if ends == _ends(rows[message])}
+            touched = self._cut(room, [*old.keys() - same])
+            if old:
+                self._in(room, f"UNWIND $rows AS row {utterance('row.id')} {FILL}", rows=[*map(rows.pop, old)])
             if rows:
                 self._in(room, f"UNWIND $rows AS row CREATE (u:Hetergraph:HgUtterance) {FILL}", rows=[*rows.values()])
-            self._settle(room, touched | self._join(room, some))
+            if unjoined := [entry for entry in some if entry.utterance.id not in same]:
+                self._settle(room, touched | self._join(room, unjoined))
 
     def shift(self, room: str, span: range, by: int) -> None:
         query = f"{IN_SPAN} WITH collect(u) AS moved UNWIND moved AS u SET u.position = u.position + $by"
@@ -103,3 +107,8 @@ class Neo4jStore(Neo4jEdges):
 
     def _in(self, room: str, query: str, **parameters: object) -> list[Any]:
         return self.run(query, room=room, scope=self.scope(room), **parameters)
+
+
+def _ends(row: dict[str, Any]) -> list[object]:
+    """What an utterance's edges follow from, as `EDGES` gives it."""
+    return [row["speaker_id"], row["speaker"], row.get("reply_to"), [*row.get("addressees", ())]]
