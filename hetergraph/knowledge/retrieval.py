@@ -1,5 +1,6 @@
 """Finding candidates in an index, each kind of fact in its own way."""
 
+from collections.abc import Iterable
 from itertools import zip_longest
 
 import numpy as np
@@ -19,8 +20,12 @@ def find(view: View, query: Query) -> list[Fact]:
     """The best of each kind, taking turns."""
     if not query.thread:
         return []
-    kinds = [search(view, query) for search in (passages, rows, paths)]
-    return [fact for turn in zip_longest(*kinds) for fact in turn if fact is not None][:MOST]
+    return in_turns(search(view, query) for search in (passages, rows, paths))[:MOST]
+
+
+def in_turns(rankings: Iterable[list[Fact]]) -> list[Fact]:
+    """Each ranking's first, then each one's second, and so on, without repeats."""
+    return list(dict.fromkeys(fact for turn in zip_longest(*rankings) for fact in turn if fact is not None))
 
 
 def passages(view: View, query: Query) -> list[Fact]:

@@ -9,6 +9,7 @@ import torch
 
 from hetergraph.casting import GOALS, STYLES, check_name
 from hetergraph.knowledge.facts import Fact, Kind, Knowledge, Query
+from hetergraph.knowledge.retrieval import in_turns
 from hetergraph.model.backward import Backward
 from hetergraph.model.detector import Detector
 from hetergraph.model.grounding import Grounds
@@ -71,7 +72,7 @@ class Router:
         if asked not in (None, "knowledge", *GOALS):
             return Grounds(asked or "chat")
         skill, forced = asked or self.manager.route(self.meaning, query.thread, query.speaker.id), asked is not None
-        facts = list(dict.fromkeys(fact for source in knowledge for fact in source.find(query)))
+        facts = in_turns(source.find(query) for source in knowledge)
         if skill in GOALS and ((row := self.row_for(skill, facts, forced=forced)) or forced):
             return Grounds(skill, row)
         known = self.known(query, facts, forced=forced) if facts else None
