@@ -26,7 +26,7 @@ from hetergraph.store.knowing import Stored
 from tests.neo4j_server import Server
 
 SAMPLE = Path(__file__).parents[2] / "data" / "samples" / "makerspace.log"
-JAVA = ("-Xmx4g",)  # as in compose.yaml
+JAVA = ("-Xmx8g",)  # as in compose.yaml
 FEW, REPLIES = 1000, 4
 MOST_INGEST_RATIO, MOST_REPLY_RATIO = 12, 1.2
 
