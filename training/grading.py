@@ -65,7 +65,7 @@ def end_to_end(engine: Engine, cases: Sequence[grounded.Grounded]) -> dict[str, 
 
 
 def knowledge(engine: Engine, folder: Path, count: int) -> Figures:
-    yield from selecting.measure(engine.router.selector, engine.meaning, folder).items()
+    yield from selecting.measure(engine.router.selector, engine.meaning, folder, 2 * count).items()
     trained, held = {turn.topic for turn in grounded.wizard(folder)}, grounded.wizard(folder, held_out=True)
     for name, seen in (("seen", True), ("unseen", False)):
         cases = some([turn for turn in held if (turn.topic in trained) == seen], count // 2)
@@ -89,7 +89,8 @@ def figures(engine: Engine, name: str, folder: Path, count: int) -> Figures:
             yield "perplexity", against_chat(engine, goal, [Lesson(*s) for s in some(goals(folder, goal, True), count)])
     else:
         verdicts = styling.judge(engine, styling.openings(folder, count))
-        yield "styles found", {style: verdict.styled for style, verdict in verdicts.items()}
+        yield "found with the style", {style: verdict.styled for style, verdict in verdicts.items()}
+        yield "found without it", {style: verdict.plain for style, verdict in verdicts.items()}
 
 
 @torch.inference_mode()

@@ -24,7 +24,6 @@ from hetergraph.training.loop import Schedule, Task, fit
 from hetergraph.training.metrics import percent
 
 SCHEDULE = Schedule(steps=900, rate=3e-3, subject="selector")
-MEASURED = 300  # turns of OpenDialKG
 
 
 class Lesson(NamedTuple):
@@ -124,14 +123,14 @@ def scores(selector: Selector, embed: Embed, turns: Sequence[Grounded]) -> dict[
     return {"turns": len(turns)} | {name: percent(found) for name, found in hits.items()}
 
 
-def measure(selector: Selector, meaning: Embed, corpora: Path) -> dict[str, dict[str, float]]:
-    """On turns that were kept from training."""
+def measure(selector: Selector, meaning: Embed, corpora: Path, count: int = 300) -> dict[str, dict[str, float]]:
+    """On up to `count` turns of each set that were kept from training."""
     embed, wizard, walks = Remembered(meaning), grounded.wizard(corpora, held_out=True), grounded.opendialkg(corpora)
     seen = {turn.topic for turn in grounded.wizard(corpora)}
     sets = {
         "Wizard of Wikipedia, seen topics": [turn for turn in wizard if turn.topic in seen],
         "Wizard of Wikipedia, unseen topics": [turn for turn in wizard if turn.topic not in seen],
         "model-written questions": grounded.written(held_out=True),
-        "OpenDialKG": some(walks, MEASURED),
+        "OpenDialKG": walks,
     }
-    return {name: scores(selector, embed, turns) for name, turns in sets.items()}
+    return {name: scores(selector, embed, some(turns, count)) for name, turns in sets.items()}

@@ -6,9 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from hetergraph.casting import STYLES
@@ -18,6 +16,7 @@ from hetergraph.model.faults import ABUSE
 from hetergraph.model.hub import fetch, quietly
 from hetergraph.model.styles import Styles, learn, shipped
 from hetergraph.training.corpora import corpus, files
+from hetergraph.training.selecting import Remembered
 
 if TYPE_CHECKING:
     from hetergraph.engine import Engine
@@ -66,12 +65,7 @@ def train_styles(corpora: Path, meaning: Embed) -> Styles:
 
     felt = {name: having(EMOTIONS.get(name, set())) for name in STYLES}
     ordinary = [*rng.sample(chat, ORDINARY), *having({"neutral"}), *shipped("plain") * 4]
-    vectors: dict[str, NDArray[np.float32]] = {}
-
-    def remembered(texts: Sequence[str]) -> NDArray[np.float32]:
-        new = [text for text in dict.fromkeys(texts) if text not in vectors]
-        vectors.update(zip(new, meaning(new), strict=True))
-        return np.stack([vectors[text] for text in texts])
+    remembered = Remembered(meaning)
 
     def unlike(name: str) -> list[str]:
         others = [other for other in STYLES if other != name and not any({name, other} <= kin for kin in KIN)]

@@ -24,7 +24,8 @@ def connect(x: Mapping[NodeType, Tensor], forward: Mapping[EdgeType, Tensor]) ->
 def to_heterodata(room: Room, vectors: Tensor, sources: Sequence[Source] = ()) -> HeteroData:
     """A whole room, with the `sources` that its last utterance draws on.
 
-    `vectors` has a row for each utterance, then for each source. An interlocutor's `x` is their place in speaking order.
+    `vectors` has a row for each utterance, then for each source. An interlocutor's `x` is their place in speaking
+    order.
     """
     places: dict[NodeType, dict[str, int]] = {node_type: {} for node_type in NODE_TYPES}
     places["utterance"] = {utterance.id: place for place, utterance in enumerate(room)}

@@ -30,6 +30,7 @@ HEADING_ID = re.compile(r"\{[: ]*#[^{}]*\}$")  # Setup { #setup }
 TAB = re.compile(r'^( *)===\+? (?=".*"$)', re.MULTILINE)  # mkdocs' tabs are laid out like its admonitions
 ALERT = re.compile(r"^\[!([A-Z]+)\]")  # GitHub's admonitions
 FENCED_LABEL = re.compile(r"^(?:/{3,}|:{3,}) ?(\w*).*", re.MULTILINE)  # those of pymdown, Docusaurus and VitePress
+TERM = re.compile(r"`[^`]{1,60}`(?=(?:\{[^}]*\})?(?::|\n))")  # the option that a list item describes
 
 
 class Page(HTMLParser):
@@ -45,6 +46,7 @@ class Page(HTMLParser):
         self.cells: list[str] | None = None  # while in a row
         self.header: list[str] = []
         self.jump = ""  # the words of the last link within the page: alone, they are an entry in a table of contents
+        self.term: str | None = None  # of the list item, to repeat on its later paragraphs; empty before its first
         self.is_code = self.is_label = self.is_header = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -104,6 +106,8 @@ class Page(HTMLParser):
             self.is_code, self.rank = tag == "pre" and step > 0, HEADINGS.get(tag, 0) * (step > 0)
             self.level = max(0, self.level + step * (tag in LISTS or tag == "dd"))
             self.header = [] if tag == "table" else self.header
+            if tag == "li":
+                self.term = "" if step > 0 else None
 
     def _take(self) -> str:
         text, self.parts, self.spans = "".join(self.parts), [], {}
@@ -124,6 +128,10 @@ class Page(HTMLParser):
         elif (text := text.strip()) and self.rank:
             self.blocks.append(Block("heading", HEADING_ID.sub("", text), self.line, self.rank))
         elif text and text != self.jump:
+            if self.term:
+                text = f"{self.term}: {text}"
+            elif self.term is not None:
+                self.term = found[0] if (found := TERM.match(text)) else None
             self.blocks.append(
                 Block("text", text + ":" * (self.is_label and text[-1] not in ":?."), self.line, self.level)
             )

@@ -11,6 +11,8 @@ from hetergraph.conversation import Source, Utterance
 from hetergraph.knowledge.facts import SAYS, Fact, Kind
 from hetergraph.knowledge.words import stem, stems, words
 from hetergraph.model.faults import LINK, fault
+from hetergraph.model.scene import Role, Scene
+from hetergraph.questions import QUESTION
 
 NUMBER = re.compile(r"\d+(?:\.\d+)*")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
@@ -18,6 +20,8 @@ CODE = re.compile(  # in backticks; or an option, an identifier, a path or a fil
     r"`([^`]+)`|(?<![\w-])(--?[a-zA-Z][\w-]*|[\w~.-]*\w[_=@][\w./@=-]*\w|[~.]?/[\w./-]*\w|\w\w+\.[a-z]{2,}\b(?!/))"
 )
 NAME = re.compile(r"(?<=[\w,;] )(?!I\b|I['’]|OK\b)[A-Z][^\W\d_]+")
+NEGATION = re.compile(r"\b(?:no|not|never|cannot|nope)\b|n['’]t\b", re.IGNORECASE)
+YES = re.compile(r"(?:yes|yeah|yep|sure)\b", re.IGNORECASE)
 TRANSACTION = re.compile(
     r"\b(?:booked|reserved|purchased|bought|confirmed|now playing|(?:I'll|I will|I can|me to|shall I|should I) "
     r"(?:book|reserve|buy|purchase|make)|(?:booking|reservation|purchase)s? (?:is|are|was|has|have))\b",
@@ -27,7 +31,7 @@ TRANSACTION = re.compile(
 SUPPORT = 1.5  # in a candidate's score, of the share of its words that the notes or the dialogue hold
 NEWS = 0.8  # of telling what the notes hold and the dialogue does not
 ENOUGH_NEWS = 5  # words
-PASTING = 1.0
+PASTING, PASTING_AN_ANSWER = 1.0, 0.4  # to a question, the source's own words are often the surest
 
 
 def numbers(text: str) -> set[str]:
@@ -85,14 +89,32 @@ class Grounds(NamedTuple):
         _, key, value = self.fact.sources[0].triple
         return None if key == SAYS else value
 
+    def within(self, scene: Scene) -> Scene:
+        """What to read. With no fact to tell, earlier answers would only be mistaken for one."""
+        lacking = self.skill == "knowledge" and self.fact is None
+        return scene._replace(lines=[line for line in scene.lines if line.role is Role.PARENT]) if lacking else scene
+
+    def denies(self, question: str) -> bool:
+        """Whether the fact's sentence that is most about the question says no."""
+        if self.fact is None or self.fact.kind not in (Kind.PASSAGE, Kind.ANSWER):
+            return False
+        sentences, asked = [source.triple.object for source in self.fact.sources], stems(question)
+        return bool(
+            NEGATION.search(max(sentences, key=lambda said: (len(asked & stems(said)), bool(NEGATION.search(said)))))
+        )
+
     def fault(self, text: str, read: Sequence[Utterance], earlier: Sequence[Utterance]) -> str | None:
         """A fact may well be told twice, so only the message answered counts as parroted."""
         notes = " ".join(" ".join(fact.text for fact in self.notes).split())
         known = " ".join([notes, *(f"{said.speaker} {said.text}" for said in read)])
         if self.skill in GOALS and TRANSACTION.search(text):
             return "claims a booking"
+        if YES.match(text) and not NEGATION.search(text) and self.denies(read[-1].text):
+            return "drops a negation"
         if self.value and not states(text, self.value):
             return "misstates the value"
+        if any(states(text, source.triple.object) for fact in self.background for source in fact.sources):
+            return "tells an unasked fact"
         return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=[] if self.fact else read[-1:])
 
     def fit(self, text: str, read: Sequence[Utterance]) -> tuple[float, float]:
@@ -105,7 +127,8 @@ class Grounds(NamedTuple):
         if self.value:
             return support, SUPPORT * support / 2
         news = min(len(said & noted - heard), ENOUGH_NEWS) / ENOUGH_NEWS
-        return support, SUPPORT * support + NEWS * news - PASTING * pasted(text, self.fact.text)
+        pasting = PASTING_AN_ANSWER if QUESTION.search(read[-1].text) else PASTING
+        return support, SUPPORT * support + NEWS * news - pasting * pasted(text, self.fact.text)
 
     def sources(self, text: str) -> tuple[Source, ...]:
         """The fact's triples that the reply tells something of, the most first."""

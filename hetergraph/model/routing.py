@@ -110,7 +110,7 @@ class Router:
         """The chosen fact; no fact, if the message asks for one that the knowledge lacks; None, if it needs none."""
         choice = self.selector.choose(self.meaning, query.thread, query.speaker.id, facts)
         found = sum(chance for _, chance in choice.ranked)
-        if not forced and choice.needless > max(found, choice.lacking):
+        if not forced and choice.needless > found + choice.lacking:
             return None
         if found >= choice.lacking:
             return Grounds("knowledge", choice.ranked[0][0])

@@ -13,6 +13,7 @@ from torch_geometric.utils import to_dense_batch
 from hetergraph.conversation import Utterance
 from hetergraph.knowledge.facts import Embed, Fact, Kind
 from hetergraph.knowledge.index import MOST
+from hetergraph.knowledge.words import keywords
 from hetergraph.model import checkpoint
 from hetergraph.model.config import Config, EncoderConfig
 from hetergraph.model.conv import HeterMPCConv
@@ -21,6 +22,8 @@ from hetergraph.model.evidence import FACT_TRAITS, MESSAGE_TRAITS, evidence
 from hetergraph.model.relevance import Relevance
 
 NEEDLESS, LACKING, FIRST_FACT = range(3)  # columns of the logits
+REREAD = 16  # passages of a full search
+RELATED, DOUBT = -5.0, 0.5  # a passage with such log-odds of answering cuts the odds of `LACKING` by this factor
 
 
 class SelectorConfig(Config):
@@ -30,7 +33,7 @@ class SelectorConfig(Config):
     heads: int = 3
     layers: int = 2
     dropout: float = 0.1
-    order: float = 1.5  # how much a search's own order counts; chosen on real documentation
+    order: float = 0.3  # how much a search's own order counts; chosen on real documentation
 
 
 class Choice(NamedTuple):
@@ -39,18 +42,6 @@ class Choice(NamedTuple):
     ranked: list[tuple[Fact, float]]  # best first
     needless: float  # the message needs no knowledge
     lacking: float  # it asks for a fact that none of these gives
-
-
-def with_order(chances: Tensor, facts: Sequence[Fact], weight: float) -> Tensor:
-    """Share the passages' probability out again, in favour of the earlier ones, if they fill a search.
-
-    They are then the best of a larger base, and their order tells how rare each word is there, which nothing else does.
-    """
-    is_passage = torch.tensor([fact.kind is Kind.PASSAGE for fact in facts], dtype=torch.bool)
-    if len(own := chances[is_passage]) < MOST:
-        return chances
-    weighted = nn.functional.normalize(own / torch.arange(1, len(own) + 1) ** weight, p=1, dim=0, eps=1e-30)
-    return chances.masked_scatter(is_passage, own.sum() * weighted)
 
 
 class Selector(nn.Module):
@@ -106,6 +97,29 @@ class Selector(nn.Module):
             return Choice([(fact, 0.0) for fact in facts], needless=1.0, lacking=0.0)
         graph = evidence(thread, speaker_id, facts, meaning, lambda question, text: self.read(question, text))
         [logits] = self(Batch.from_data_list([graph]).to(self.norm.weight.device))
-        none, edges = logits.cpu().softmax(0).tensor_split([FIRST_FACT])
-        (needless, lacking), chances = none.tolist(), with_order(edges, facts, self.config.order).tolist()
-        return Choice(sorted(zip(facts, chances, strict=True), key=lambda pair: -pair[1]), needless, lacking)
+        chances = logits.cpu().softmax(0)
+        passages = [place for place, fact in enumerate(facts, FIRST_FACT) if fact.kind is Kind.PASSAGE]
+        if len(passages) > REREAD and len(facts) >= MOST and chances[NEEDLESS] < 0.5:
+            chances = self.reread(chances, asked(thread), {place: facts[place - FIRST_FACT] for place in passages})
+        needless, lacking, *edges = chances.tolist()
+        return Choice(sorted(zip(facts, edges, strict=True), key=lambda pair: -pair[1]), needless, lacking)
+
+    def reread(self, chances: Tensor, question: str, passages: dict[int, Fact]) -> Tensor:
+        """Share out the passages' probability again, by the cross-encoder and the search's own order.
+
+        The best of a large base are all on the subject, unlike those that the head learned from.
+        """
+        best = list(passages)[:REREAD]
+        odds = torch.tensor([self.read(question, passages[place].text) for place in best])
+        shares = (odds - self.config.order * torch.arange(1.0, REREAD + 1).log()).softmax(0)
+        total, chances = chances[list(passages)].sum(), chances.clone()
+        chances[list(passages)] = 0
+        chances[best] = total * shares
+        chances[LACKING] *= DOUBT if odds.max() > RELATED else 1
+        return chances / chances.sum()
+
+
+def asked(thread: Sequence[Utterance]) -> str:
+    """The message answered; after its speaker's one before, if it says too little by itself."""
+    own = [said.text for said in thread if said.speaker_id == thread[-1].speaker_id]
+    return " ".join(own[-1 if len(keywords(own[-1])) > 1 else -2 :])

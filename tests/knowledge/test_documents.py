@@ -11,6 +11,7 @@ from hetergraph.errors import InputError
 from hetergraph.knowledge.documents import text_blocks
 from hetergraph.knowledge.markup import html_blocks, markdown_blocks
 from hetergraph.knowledge.passages import MOST, passages, sentences
+from hetergraph.knowledge.reading import read_facts
 from tests.knowledge.files import facts, placed, texts
 
 LONG = "The kiln takes a whole night to cool, and nobody may open its door before the morning."
@@ -190,3 +191,10 @@ def test_any_jumble_of_markup_gives_only_sentences_that_say_something(text):
     for reader in (text_blocks, markdown_blocks, html_blocks):
         for fact in passages(reader(text), "", str):
             assert fact.sources and all(source.triple.object.strip() for source in fact.sources)
+
+
+def test_each_paragraph_of_an_option_names_it(tmp_path):
+    more = "Using `False` will stop the kiln from guessing the kind of clay, so that it fires only what you have named."
+    (tmp_path / "a.md").write_text(f"* **`guess`**: {more}\n\n    Later: {more}\n\n* Another: {more}\n")
+    texts = [fact.text.removeprefix("a: ") for fact in read_facts([tmp_path / "a.md"])]
+    assert texts == [f"`guess`: {more}", f"`guess`: Later: {more}", f"Another: {more}"]

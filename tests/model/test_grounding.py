@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hetergraph.conversation import Source, Triple
+from hetergraph.knowledge.facts import SAYS, Fact, Kind
 from hetergraph.knowledge.profiles import profile_facts
 from hetergraph.knowledge.reading import facts_of
 from hetergraph.model.grounding import Grounds, invention, pasted
@@ -63,6 +65,14 @@ def test_a_reply_that_tells_the_fact_in_its_own_words_scores_best():
     merits = [DOCS.fit(text, ASKED)[1] for text in texts]
     assert merits[0] > merits[1] > merits[2]
     assert [pasted(text, NOTES) for text in texts] == [False, True, False]
+
+
+def test_a_yes_is_ruled_out_where_the_fact_says_never():
+    sentences = ["It cuts plywood.", "Never cut vinyl."]
+    grounds = Grounds("knowledge", Fact(Kind.PASSAGE, tuple(Source(Triple("", SAYS, s), "a.md") for s in sentences)))
+    vinyl, plywood = (room(f"ann: can I cut {what}?").utterances for what in ("vinyl", "plywood"))
+    assert grounds.fault("yes, it cuts plywood", vinyl, vinyl) == "drops a negation"
+    assert grounds.fault("yes, it cuts plywood", plywood, plywood) is None
 
 
 def test_only_the_cells_that_a_reply_states_are_its_sources():

@@ -60,3 +60,9 @@ def test_a_question_about_a_thing_leaves_the_profile_alone(shipped):
 def test_a_goal_skill_offers_the_right_row_of_the_right_table(shipped):
     reply = shipped.reply(room("ann: can you find me an Italian restaurant in York?"), "bob", knowledge=TABLES)
     assert reply.skill == "restaurants" and "Forno Rosso" in reply.text
+
+
+def test_an_earlier_answer_is_not_passed_off_as_a_lacking_fact(shipped):
+    log = room("ann: where does lost stuff go?", "bob>0: in the green crate", "ann>1: how do I wipe my disk on ubuntu?")
+    reply = shipped.reply(log, "bob", knowledge=[HANDBOOK])
+    assert (reply.sources, reply.context) == ((), ("2",))

@@ -58,12 +58,12 @@ def test_the_order_of_a_small_offer_does_not_matter(selector, meaning):
     assert dict(forwards.ranked) == pytest.approx(dict(backwards.ranked), abs=1e-5)
 
 
-def test_a_full_searchs_order_moves_probability_between_its_passages_only(selector, meaning):
-    facts = [FACTS[-1], *(sentence(f"Fact number {number}.") for number in range(MOST))]
-    forwards, backwards = (selector.choose(meaning, THREAD, "bob", offer) for offer in (facts, facts[::-1]))
-    first, last = dict(forwards.ranked), dict(backwards.ranked)
-    assert first[facts[1]] > 10 * last[facts[1]]
-    assert (first[facts[0]], sum(first.values())) == pytest.approx((last[facts[0]], sum(last.values())), abs=1e-3)
+def test_of_a_full_search_the_passage_that_reads_best_is_chosen(selector, meaning, monkeypatch):
+    facts = [sentence(f"Fact number {number}.") for number in range(MOST)]
+    monkeypatch.setattr(selector, "read", lambda question, text: 5.0 if "number 12." in text else -2.0)
+    choice = selector.choose(meaning, THREAD, "bob", facts)
+    assert choice.ranked[0][0] == facts[12]
+    assert choice.needless + choice.lacking + sum(dict(choice.ranked).values()) == pytest.approx(1)
 
 
 def test_graphs_in_a_batch_do_not_touch(selector, meaning):
