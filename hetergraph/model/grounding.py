@@ -22,6 +22,8 @@ CODE = re.compile(  # in backticks; or an option, an identifier, a path or a fil
 NAME = re.compile(r"(?<=[\w,;] )(?!I\b|I['’]|OK\b)[A-Z][^\W\d_]+")
 NEGATION = re.compile(r"\b(?:no|not|never|cannot|nope)\b|n['’]t\b", re.IGNORECASE)
 YES = re.compile(r"(?:yes|yeah|yep|sure)\b", re.IGNORECASE)
+BOOKING = re.compile(r"\b(?:book|reserv|purchas|buy|order|ticket|table|seat|play\b|take it)", re.IGNORECASE)
+REFUSAL = re.compile(r"\b(?:can['’]?t|cannot|not able|unable)\b", re.IGNORECASE)
 TRANSACTION = re.compile(
     r"\b(?:booked|reserved|purchased|bought|confirmed|now playing|(?:I'll|I will|I can|me to|shall I|should I) "
     r"(?:book|reserve|buy|purchase|make)|(?:booking|reservation|purchase)s? (?:is|are|was|has|have))\b",
@@ -31,7 +33,7 @@ TRANSACTION = re.compile(
 SUPPORT = 1.5  # in a candidate's score, of the share of its words that the notes or the dialogue hold
 NEWS = 0.8  # of telling what the notes hold and the dialogue does not
 ENOUGH_NEWS = 5  # words
-PASTING, PASTING_AN_ANSWER = 1.0, 0.4  # to a question, the source's own words are often the surest
+PASTING = 2.0
 
 
 def numbers(text: str) -> set[str]:
@@ -106,16 +108,20 @@ class Grounds(NamedTuple):
     def fault(self, text: str, read: Sequence[Utterance], earlier: Sequence[Utterance]) -> str | None:
         """A fact may well be told twice, so only the message answered counts as parroted."""
         notes = " ".join(" ".join(fact.text for fact in self.notes).split())
-        known = " ".join([notes, *(f"{said.speaker} {said.text}" for said in read)])
+        # An earlier offer was of another row, and its values must not be given out as this one's.
+        heard = [said for said in read if self.skill not in GOALS or said.speaker_id == read[-1].speaker_id]
+        known = " ".join([notes, *(said.speaker for said in read), *(said.text for said in heard)])
         if self.skill in GOALS and TRANSACTION.search(text):
             return "claims a booking"
+        if self.skill in GOALS and REFUSAL.search(text) and BOOKING.search(text) and not BOOKING.search(read[-1].text):
+            return "refuses what was not asked"
         if YES.match(text) and not NEGATION.search(text) and self.denies(read[-1].text):
             return "drops a negation"
         if self.value and not states(text, self.value):
             return "misstates the value"
         if any(states(text, source.triple.object) for fact in self.background for source in fact.sources):
             return "tells an unasked fact"
-        return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=[] if self.fact else read[-1:])
+        return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=[] if self.value else read[-1:])
 
     def fit(self, text: str, read: Sequence[Utterance]) -> tuple[float, float]:
         """The share of the reply's words of substance that it was given, and what the facts add to its score."""
@@ -127,8 +133,11 @@ class Grounds(NamedTuple):
         if self.value:
             return support, SUPPORT * support / 2
         news = min(len(said & noted - heard), ENOUGH_NEWS) / ENOUGH_NEWS
-        pasting = PASTING_AN_ANSWER if QUESTION.search(read[-1].text) else PASTING
-        return support, SUPPORT * support + NEWS * news - pasting * pasted(text, self.fact.text)
+        if self.fact.kind in (Kind.ROW, Kind.PATH):
+            return support, SUPPORT * support + NEWS * news
+        if self.fact.sources[0].triple.subject and QUESTION.search(read[-1].text):
+            return support, SUPPORT * support / 2 + NEWS * news / 4  # a document's own words are surer than a rewording
+        return support, SUPPORT * support + NEWS * news - PASTING * pasted(text, self.fact.text)
 
     def sources(self, text: str) -> tuple[Source, ...]:
         """The fact's triples that the reply tells something of, the most first."""

@@ -1,5 +1,6 @@
 """The head that chooses knowledge, by predicting the reply node's `reply` edge to a triple node, or to none."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +25,9 @@ from hetergraph.model.relevance import Relevance
 NEEDLESS, LACKING, FIRST_FACT = range(3)  # columns of the logits
 REREAD = 16  # passages of a full search
 RELATED, DOUBT = -5.0, 0.5  # a passage with such log-odds of answering cuts the odds of `LACKING` by this factor
+CHANGELOG = re.compile(r"change_?(?:log|s)\b|release[-_ ]?(?:notes|\d)", re.IGNORECASE)
+CHANGES = re.compile(r"\b(?:version|release|new|added|removed|changed|deprecated|since|upgrad)|\d\.\d", re.IGNORECASE)
+DATED = 2.5  # log-odds against a changelog's passage, unless the question is about changes
 
 
 class SelectorConfig(Config):
@@ -111,6 +115,8 @@ class Selector(nn.Module):
         """
         best = list(passages)[:REREAD]
         odds = torch.tensor([self.read(question, passages[place].text) for place in best])
+        dated = torch.tensor([bool(CHANGELOG.search(passages[place].sources[0].origin)) for place in best])
+        odds -= DATED * dated * (not CHANGES.search(question))
         shares = (odds - self.config.order * torch.arange(1.0, REREAD + 1).log()).softmax(0)
         total, chances = chances[list(passages)].sum(), chances.clone()
         chances[list(passages)] = 0

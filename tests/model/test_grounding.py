@@ -47,8 +47,15 @@ def test_a_goal_skill_never_claims_or_offers_a_booking(text):
     assert ROW.fault(text, ASKED, ASKED) == "claims a booking"
 
 
-def test_a_goal_skill_may_say_that_it_cannot_book():
-    assert ROW.fault("I can't book it, but their number is 555 0100.", ASKED, ASKED) is None
+def test_a_goal_skill_says_that_it_cannot_book_only_when_asked_to():
+    text, asked = "I can't book it, but their number is 555 0100.", room("ann: please reserve it").utterances
+    assert ROW.fault(text, asked, asked) is None
+    assert ROW.fault(text, ASKED, ASKED) == "refuses what was not asked"
+
+
+def test_an_earlier_offers_number_is_not_given_for_another_row():
+    read = room("bob: the cafe is on 555 0999", "ann: and the hotel?").utterances
+    assert ROW.fault("it is on 555 0999", read, read) == "invented number"
 
 
 def test_a_profiles_value_must_stand_whole_and_may_be_told_again():

@@ -4,8 +4,9 @@ import pytest
 import torch
 from torch_geometric.data import Batch
 
+from hetergraph.conversation import Source, Triple
 from hetergraph.graph.schema import DRAW_ON, KNOW
-from hetergraph.knowledge.facts import Kind
+from hetergraph.knowledge.facts import Fact, Kind
 from hetergraph.knowledge.index import MOST
 from hetergraph.model.evidence import READ, RECENT, evidence
 from hetergraph.model.meaning import Meaning
@@ -98,3 +99,14 @@ def test_a_saved_selector_chooses_the_same(selector, meaning, tmp_path):
     selector.save(tmp_path / "selector.safetensors")
     again = Selector.load(tmp_path / "selector.safetensors")
     assert again.choose(meaning, THREAD, "bob", FACTS) == selector.choose(meaning, THREAD, "bob", FACTS)
+
+
+@pytest.mark.parametrize(
+    ("text", "origin"), [("how do I fire it?", "guide.md"), ("what is new in 2.1?", "CHANGELOG.md")]
+)
+def test_a_changelog_gives_way_unless_the_question_is_about_changes(selector, meaning, text, origin, monkeypatch):
+    monkeypatch.setattr(selector, "read", lambda question, passage: 0.0)
+    origins = ["CHANGELOG.md", *["guide.md"] * MOST]
+    facts = [Fact(Kind.PASSAGE, (Source(Triple("", "says", f"Fact {n}."), place),)) for n, place in enumerate(origins)]
+    chosen, _ = selector.choose(meaning, room(f"ann: {text}").utterances, "bob", facts).ranked[0]
+    assert chosen.sources[0].origin == origin
