@@ -30,6 +30,7 @@ TRANSACTION = re.compile(
     re.IGNORECASE,
 )
 
+LONGEST_VALUE = 120  # characters; a longer one is read like a sentence
 SUPPORT = 1.5  # in a candidate's score, of the share of its words that the notes or the dialogue hold
 NEWS = 0.8  # of telling what the notes hold and the dialogue does not
 ENOUGH_NEWS = 5  # words
@@ -89,7 +90,7 @@ class Grounds(NamedTuple):
         if self.fact is None or self.fact.kind is not Kind.PROFILE:
             return None
         _, key, value = self.fact.sources[0].triple
-        return None if key == SAYS else value
+        return None if key == SAYS or len(value) > LONGEST_VALUE else value
 
     def within(self, scene: Scene) -> Scene:
         """What to read. With no fact to tell, earlier answers would only be mistaken for one."""
