@@ -23,7 +23,7 @@ NAME = re.compile(r"(?<=[\w,;] )(?!I\b|I['’]|OK\b)[A-Z][^\W\d_]+")
 NEGATION = re.compile(r"\b(?:no|not|never|cannot|nope)\b|n['’]t\b", re.IGNORECASE)
 YES = re.compile(r"(?:yes|yeah|yep|sure)\b", re.IGNORECASE)
 BOOKING = re.compile(r"\b(?:book|reserv|purchas|buy|order|ticket|table|seat|play\b|take it)", re.IGNORECASE)
-REFUSAL = re.compile(r"\b(?:can['’]?t|cannot|not able|unable)\b", re.IGNORECASE)
+REFUSAL = re.compile(r"\b(?:can['’]?t|cannot|not able|unable|there(?: is|['’]s| are) no)\b", re.IGNORECASE)
 TRANSACTION = re.compile(
     r"\b(?:booked|reserved|purchased|bought|confirmed|now playing|(?:I'll|I will|I can|me to|shall I|should I) "
     r"(?:book|reserve|buy|purchase|make)|(?:booking|reservation|purchase)s? (?:is|are|was|has|have))\b",
@@ -34,7 +34,7 @@ LONGEST_VALUE = 120  # characters; a longer one is read like a sentence
 SUPPORT = 1.5  # in a candidate's score, of the share of its words that the notes or the dialogue hold
 NEWS = 0.8  # of telling what the notes hold and the dialogue does not
 ENOUGH_NEWS = 5  # words
-PASTING = 2.0
+PASTING = 1.6
 
 
 def numbers(text: str) -> set[str]:
@@ -70,6 +70,19 @@ def pasted(text: str, source: str) -> bool:
 
 def states(text: str, value: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(' '.join(value.split()))}(?!\w)", text, re.IGNORECASE))
+
+
+def goal_fault(text: str, message: str, row: Fact | None) -> str | None:
+    """A goal skill cannot book, and says so only if asked to. A row that has what the message names is offered."""
+    if TRANSACTION.search(text):
+        return "claims a booking"
+    if BOOKING.search(message):
+        return None
+    if REFUSAL.search(text) and (row or BOOKING.search(text)):
+        return "refuses what was not asked"
+    values = [source.triple.object for source in (row.sources if row else ()) if len(source.triple.object) > 2]
+    unsaid = [value for value in values if not states(message, value)]
+    return "offers nothing" if 0 < len(unsaid) < len(values) and not any(states(text, v) for v in unsaid) else None
 
 
 class Grounds(NamedTuple):
@@ -112,17 +125,16 @@ class Grounds(NamedTuple):
         # An earlier offer was of another row, and its values must not be given out as this one's.
         heard = [said for said in read if self.skill not in GOALS or said.speaker_id == read[-1].speaker_id]
         known = " ".join([notes, *(said.speaker for said in read), *(said.text for said in heard)])
-        if self.skill in GOALS and TRANSACTION.search(text):
-            return "claims a booking"
-        if self.skill in GOALS and REFUSAL.search(text) and BOOKING.search(text) and not BOOKING.search(read[-1].text):
-            return "refuses what was not asked"
+        if self.skill in GOALS and (flaw := goal_fault(text, read[-1].text, self.fact)):
+            return flaw
         if YES.match(text) and not NEGATION.search(text) and self.denies(read[-1].text):
             return "drops a negation"
         if self.value and not states(text, self.value):
             return "misstates the value"
         if any(states(text, source.triple.object) for fact in self.background for source in fact.sources):
             return "tells an unasked fact"
-        return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=[] if self.value else read[-1:])
+        unrepeated = [] if self.fact and self.fact.kind in (Kind.PROFILE, Kind.ROW) else read[-1:]
+        return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=unrepeated)
 
     def fit(self, text: str, read: Sequence[Utterance]) -> tuple[float, float]:
         """The share of the reply's words of substance that it was given, and what the facts add to its score."""

@@ -20,7 +20,14 @@ from hetergraph.model.styles import Style
 CANDIDATES = 8
 TEMPERATURES = (0.55, 0.8, 1.1)  # a further, bolder round follows only if too few candidates are sound
 FIT_WEIGHT = 4
-GRAVITY = {None: 0, "filler": 1, "cut off": 2, "parroting": 2, "loop": 3}  # any other fault is graver still
+GRAVITY = {
+    None: 0,
+    "filler": 1,
+    "offers nothing": 1,
+    "cut off": 2,
+    "parroting": 2,
+    "loop": 3,
+}  # any other fault is graver still
 
 
 class Brief(NamedTuple):

@@ -53,6 +53,15 @@ def test_a_goal_skill_says_that_it_cannot_book_only_when_asked_to():
     assert ROW.fault(text, ASKED, ASKED) == "refuses what was not asked"
 
 
+def test_a_row_that_has_what_was_asked_for_is_offered():
+    grounds = Grounds("buses", *facts_of([{"to": "Whitby", "leaves": "11:15"}]))
+    asked, vague = (room(f"ann: is there a bus {where}?").utterances for where in ("to Whitby", "today"))
+    assert grounds.fault("Where are you going?", asked, asked) == "offers nothing"
+    assert grounds.fault("No, there's no bus at 11:15", asked, asked) == "refuses what was not asked"
+    assert grounds.fault("One leaves at 11:15", asked, asked) is None
+    assert grounds.fault("Where are you going?", vague, vague) is None
+
+
 def test_an_earlier_offers_number_is_not_given_for_another_row():
     read = room("bob: the cafe is on 555 0999", "ann: and the hotel?").utterances
     assert ROW.fault("it is on 555 0999", read, read) == "invented number"
