@@ -72,6 +72,11 @@ def states(text: str, value: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(' '.join(value.split()))}(?!\w)", text, re.IGNORECASE))
 
 
+def roots(text: str) -> set[str]:
+    """Rougher than stems, so that "gardening" is "gardener"."""
+    return {word[:5] for word in stems(text)}
+
+
 def goal_fault(text: str, message: str, row: Fact | None) -> str | None:
     """A goal skill cannot book, and says so only if asked to. A row that has what the message names is offered."""
     if TRANSACTION.search(text):
@@ -131,7 +136,8 @@ class Grounds(NamedTuple):
             return "drops a negation"
         if self.value and not states(text, self.value):
             return "misstates the value"
-        if any(states(text, source.triple.object) for fact in self.background for source in fact.sources):
+        unasked = roots(" ".join(source.triple.object for fact in self.background for source in fact.sources))
+        if roots(text) & unasked - roots(read[-1].text):
             return "tells an unasked fact"
         unrepeated = [] if self.fact and self.fact.kind in (Kind.PROFILE, Kind.ROW) else read[-1:]
         return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=unrepeated)

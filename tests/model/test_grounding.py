@@ -76,6 +76,12 @@ def test_a_profiles_value_must_stand_whole_and_may_be_told_again():
     assert grounds.fault("I live in York", earlier, earlier) is None
 
 
+def test_the_speakers_own_facts_are_not_told_of_somebody_else():
+    grounds = Grounds("persona", background=profile_facts("bob", {"job": "gardener"}))
+    assert grounds.fault("He does gardening", ASKED, ASKED) == "tells an unasked fact"
+    assert grounds.fault("I'd rather not say", ASKED, ASKED) is None
+
+
 def test_a_reply_that_tells_the_fact_in_its_own_words_scores_best():
     texts = ["you can run `snap keep --to <dir>`, but do so before 19:05", NOTES, "disks are great fun honestly"]
     merits = [DOCS.fit(text, ASKED)[1] for text in texts]
