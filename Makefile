@@ -1,9 +1,9 @@
 # Needs Python 3.11 or later. TORCH=cpu installs PyTorch's much smaller CPU build.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --python $(BIN)/python $(if $(TORCH),--torch-backend $(TORCH))
+INSTALL := $(BIN)/uv pip install --compile-bytecode --python $(BIN)/python $(if $(TORCH),--torch-backend $(TORCH))
 
-.PHONY: demo test lint neo4j setup
+.PHONY: demo test lint bench neo4j setup
 
 demo: setup
 	$(BIN)/hetergraph demo
@@ -17,6 +17,11 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Against llama.cpp, which this builds with your C++ compiler. LOG is a real chat, and GGUF the backbone in Q8_0.
+bench: setup
+	$(INSTALL) --quiet -e '.[bench]'
+	$(BIN)/python -m tests.benchmarks.peers "$(LOG)" "$(GGUF)"
 
 # The Neo4j that `make test` then runs against. Needs Maven, and Java 17 or 21.
 neo4j: build/neo4j/fetched

@@ -14,7 +14,7 @@ from hetergraph.graph.hetero import to_heterodata
 from hetergraph.knowledge.facts import Query
 from hetergraph.knowledge.gathering import sources_of
 from hetergraph.knowledge.profiles import Profile, profile_facts
-from hetergraph.model import linking, turns, writing
+from hetergraph.model import linking, passes, turns, writing
 from hetergraph.model.bridge import gather
 from hetergraph.model.decoder import Decoder
 from hetergraph.model.meaning import Meaning
@@ -26,6 +26,7 @@ class Engine:
     def __init__(self, weights: Weights, backbone: str | None = None) -> None:
         self.weights, self.backbone = weights, backbone
         self.encoder = weights.encoder()
+        self.encoder.text.keep()
         self.decoders: dict[str, Decoder] = {}
 
     @classmethod
@@ -48,8 +49,14 @@ class Engine:
 
     def skilled(self, skill: str) -> Decoder:
         if skill not in self.decoders:
-            self.decoders[skill] = self.decoder if skill == "chat" else self.weights.skill(self.decoder, skill)
-        return self.decoders[skill].for_writing()
+            decoder = self.decoder if skill == "chat" else self.weights.skill(self.decoder, skill)
+            self.decoders[skill] = decoder.for_writing()
+        return self.decoders[skill]
+
+    def warm(self) -> None:
+        """Load now what the first reply would, so that a bad model fails at once and no caller waits for it."""
+        passes.begin(self.skilled("chat"), None, 0)
+        _ = self.router.manager
 
     def link(self, room: Room, start: int = 0) -> Room:
         """Add the replies, addressees and threads that the log leaves unsaid, from position `start` on."""
@@ -89,9 +96,8 @@ class Engine:
         """
         check_name("skill", skill, skills(self.weights.folder))
         room = room if at is None else room.until(at)
-        with self.encoder.text.remembering():
-            turn = turns.plan(self.encoder, room, speaker, to, reply_to)
-            scene = turns.stage(self.encoder, room, turn)
+        turn = turns.plan(self.encoder, room, speaker, to, reply_to)
+        scene = turns.stage(self.encoder, room, turn)
         generator = torch.Generator().manual_seed(seed % 2**63)
         query = Query(room, turn.speaker, scene.thread(), self.meaning, self.link)
         own = profile_facts(turn.speaker.name, profile or ())

@@ -67,6 +67,7 @@ def new_decoder(pretrained):
     """In float32 on any hardware. `noise` makes its adapters and gates do something."""
     import torch
 
+    from hetergraph.model import backbone as backbones
     from hetergraph.model import decoder
     from hetergraph.model.config import BridgeConfig, SkillConfig
 
@@ -74,7 +75,7 @@ def new_decoder(pretrained):
         torch.manual_seed(0)
         skill = SkillConfig(backbone=str(pretrained / backbone), bottleneck=16, attend_every=1)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(decoder, "best_dtype", lambda device: torch.float32)
+            patch.setattr(backbones, "best_dtype", lambda device: torch.float32)
             built = decoder.Decoder(encoder, BridgeConfig(width=12, heads=2), skill).eval()
         for parameter in built.skill.parameters():
             parameter.data += noise * torch.randn_like(parameter)

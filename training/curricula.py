@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import torch
@@ -15,20 +16,23 @@ from hetergraph.model.decoder import Decoder
 from hetergraph.model.grounding import invention, pasted
 from hetergraph.training import corpora, grounded, personas
 from hetergraph.training.corpora import some
-from hetergraph.training.feelings import feelings
+from hetergraph.training.feelings import exchanges, feelings
 from hetergraph.training.goals import goals
 from hetergraph.training.lessons import Lesson, LessonTask, PointingTask
 from hetergraph.training.loop import Schedule, fit
+from hetergraph.training.teacher import consoled
 
 BATCH = 6
 GROUNDED = SkillConfig(layers=20, bottleneck=16, attend_every=0, grounded=True, context=96)
 KNOWLEDGE = GROUNDED.model_copy(update={"context": 64, "copying": 48})
 PERSONA = GROUNDED.model_copy(update={"context": 64})
+GOAL = GROUNDED.model_copy(update={"context": 176})  # what is wanted may have been said several turns ago
 POINTING = Schedule(steps=200, rate=1e-3, subject="copy heads")
 PAGES = 50  # dialogues, and as many documents, to pre-train the copy heads on
 WIZARDS = 1100
 WRITTEN_PERSONAL, SPOKEN_PERSONAL = 600, 240
-SHARED_GOAL, OWN_GOAL = 120, 42  # lessons of each goal: for the adapter that all start from, then for its own
+SHARED_GOAL, OWN_GOAL = 560, 400  # lessons of each goal: for the adapter that all start from, then for its own
+CONSOLED = 48  # messages that the teacher answers
 RATE, GENTLE_RATE = 1e-3, 4e-4
 
 
@@ -69,13 +73,14 @@ def persona_lessons(folder: Path) -> list[Lesson]:
 
 
 def goal_lessons(folder: Path, skill: str) -> list[Lesson]:
-    """The skill's own, then those for the shared adapter."""
-    return [Lesson(*said) for said in some(goals(folder, skill), OWN_GOAL + SHARED_GOAL)]
+    """The skill's own, then those for the shared adapter. Dialogues stay whole, so that each is read only once."""
+    dialogues = [[*run] for _, run in groupby(goals(folder, skill), key=lambda lesson: lesson.opening)]
+    return [lesson for run in some(dialogues, len(dialogues)) for lesson in run][: OWN_GOAL + SHARED_GOAL]
 
 
 @dataclass(frozen=True)
 class School:
-    """Trains grounded skills on the backbone of `chat`. All but `knowledge` start from a copy of trained adapters."""
+    """Trains grounded skills on the backbone of `chat`."""
 
     chat: Decoder
     snapshot: Callable[[str], Path]
@@ -110,13 +115,15 @@ class School:
     def persona(self, folder: Path, knowledge: Decoder) -> Decoder:
         return self.taught("persona", self.fresh(PERSONA, knowledge), persona_lessons(folder))
 
-    def empathy(self, folder: Path, persona: Decoder) -> Decoder:
-        return self.taught("empathy", self.fresh(GROUNDED, persona), [Lesson(*said) for said in feelings(folder)])
+    def empathy(self, folder: Path, teacher: Decoder) -> Decoder:
+        """From fresh adapters: those that have learned to quote notes or a profile make poor listeners."""
+        taught = consoled(teacher, [turns[0] for turns in some(exchanges(), CONSOLED)])
+        return self.taught("empathy", self.fresh(GROUNDED), [*feelings(folder), *taught], GENTLE_RATE)
 
     def goals(self, folder: Path, knowledge: Decoder) -> Iterator[tuple[str, Decoder]]:
         """One adapter learns all eight goals, and then a copy of it specialises in each."""
         lessons = {skill: goal_lessons(folder, skill) for skill in GOALS}
         mixed = [lesson for own in lessons.values() for lesson in own[OWN_GOAL:]]
-        shared = self.taught("goals", self.fresh(GROUNDED, knowledge), mixed)
+        shared = self.taught("goals", self.fresh(GOAL, knowledge), mixed)
         for skill, own in lessons.items():
-            yield skill, self.taught(skill, self.fresh(GROUNDED, shared), own[:OWN_GOAL], GENTLE_RATE)
+            yield skill, self.taught(skill, self.fresh(GOAL, shared), own[:OWN_GOAL], GENTLE_RATE)

@@ -7,18 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from hetergraph import data
 from hetergraph.casting import GOALS
-from hetergraph.knowledge.facts import Fact
 from hetergraph.knowledge.reading import facts_of
-from hetergraph.model.grounding import numbers
+from hetergraph.model.grounding import REFUSAL, numbers
 from hetergraph.training import sgd
+from hetergraph.training.lessons import Lesson
 from hetergraph.training.sgd import Dialogue, Frame, Row, Turn
 
 IDLE_ROW = 1 / 3  # of the turns that speak of no row, the share that is shown one all the same
 CLOSINGS = 1 / 3  # the share of goodbyes that is kept
+REFUSALS = 1 / 2  # likewise: they are few in wording, and soon said unasked
 CLOSING = {"GOODBYE", "REQ_MORE"}
 BOOKING = re.compile(r"\b(?:book|reserv|purchas|buy|bought|confirm|play\b|order\b|schedule\b)", re.IGNORECASE)
 COUNT = re.compile(
@@ -29,14 +29,6 @@ SEVERAL = re.compile(
     r"\b(?:either|th[eo]se|them|among|which one|including|the first|^one|one of|found 1)\b", re.IGNORECASE
 )
 PLURAL = re.compile(r"\b(?:are|movies|films|options|choices|results|ones|which|any|some|all|both)\b", re.IGNORECASE)
-
-
-class Said(NamedTuple):
-    """A reply to learn from. Its history is context, and may hold turns that are not fit to learn from."""
-
-    history: list[str]  # alternating turns, the one answered last
-    reply: str
-    facts: list[Fact]
 
 
 def spoken_row(frame: Frame, rows: list[Row]) -> Row | None:
@@ -130,24 +122,26 @@ def rewritten(
 
 
 @cache
-def every_goal(folder: Path, held_out: bool) -> dict[str, list[Said]]:
+def every_goal(folder: Path, held_out: bool) -> dict[str, list[Lesson]]:
     rng, dialogues, transactions = random.Random(0), sgd.dialogues(folder, held_out), sgd.transactions(folder, held_out)
     tables: dict[str, list[Row]] = defaultdict(list)
     for frame in (frame for dialogue in dialogues for turn in dialogue.turns for frame in turn.frames):
         if "OFFER" in frame.acts:
             tables[frame.service] += frame.service_results or []
-    found: dict[str, list[Said]] = {skill: [] for skill in GOALS}
+    found: dict[str, list[Lesson]] = {skill: [] for skill in GOALS}
     for dialogue in dialogues:
         for frame, history, reply, row in rewritten(dialogue, transactions, rng):
             if frame.domain not in found or (frame.acts <= CLOSING and rng.random() > CLOSINGS):
                 continue
+            if REFUSAL.search(reply) and rng.random() > REFUSALS:
+                continue
             if not row and "NOTIFY_FAILURE" not in frame.acts and tables[frame.service] and rng.random() < IDLE_ROW:
                 row = rng.choice(tables[frame.service])
             facts = facts_of([{column.replace("_", " "): value for column, value in row.items()}]) if row else []
-            found[frame.domain].append(Said(history, " ".join(reply.split()), facts))
+            found[frame.domain].append(Lesson(history, " ".join(reply.split()), facts))
     return found
 
 
-def goals(folder: Path, skill: str, held_out: bool = False) -> list[Said]:
+def goals(folder: Path, skill: str, held_out: bool = False) -> list[Lesson]:
     """One goal skill's replies, in dialogue order: from `sgd/train`, or from `sgd/dev` if held out."""
     return every_goal(folder, held_out)[skill]

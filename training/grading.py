@@ -82,11 +82,11 @@ def figures(engine: Engine, name: str, folder: Path, count: int) -> Figures:
         held = some(personas.dialogues(folder, held_out=True), count)
         yield "perplexity", against_chat(engine, name, [Lesson(t.history, t.reply, t.facts) for t in held])
     elif name == "empathy":
-        yield "perplexity", against_chat(engine, name, [Lesson(*s) for s in some(feelings(folder, True), count)])
+        yield "perplexity", against_chat(engine, name, some(feelings(folder, True), count))
     elif name == "goals":
         yield "manager", routing.measure(engine.router.manager, engine.meaning, folder)
         for goal in GOALS:
-            yield "perplexity", against_chat(engine, goal, [Lesson(*s) for s in some(goals(folder, goal, True), count)])
+            yield "perplexity", against_chat(engine, goal, some(goals(folder, goal, True), count))
     else:
         verdicts = styling.judge(engine, styling.openings(folder, count))
         yield "found with the style", {style: verdict.styled for style, verdict in verdicts.items()}

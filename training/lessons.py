@@ -3,9 +3,11 @@
 import random
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import torch
+from rapidfuzz.distance import Prefix
 from torch import Tensor, nn
 
 from hetergraph.casting import Person
@@ -28,9 +30,14 @@ class Lesson(NamedTuple):
     reply: str
     facts: Sequence[Fact]
 
+    @property
+    def opening(self) -> str:
+        """What the lessons from one dialogue have in common."""
+        return self.history[0] if self.history else self.reply
+
     def scene(self) -> Scene:
         """As two people's chain of replies."""
-        speaker, to = random.Random(self.reply).sample(NAMES, 2)
+        speaker, to = random.Random(self.opening).sample(NAMES, 2)
         lines = []
         for back, text in enumerate(reversed(self.history)):
             who, whom, role = (speaker, to, Role.SPEAKER) if back % 2 else (to, speaker, Role.ADDRESSEE)
@@ -47,19 +54,32 @@ class Reading(NamedTuple):
     states: Tensor  # those that predict the reply's tokens
     targets: Tensor
     model: Tensor  # the language model's log-probabilities
+    cache: Any
 
 
-def read(decoder: Decoder, lesson: Lesson) -> Reading:
+def read(decoder: Decoder, lesson: Lesson, earlier: Reading | None = None) -> Reading:
+    """What the prompt has in common with an `earlier` one is not read again."""
     prompt = decoder.prompt(lesson.scene(), lesson.facts)
     tokens = torch.tensor([prompt.tokens + decoder.prompter.reply(lesson.reply)], device=decoder.device)
     start, end = len(prompt.tokens) - 1, tokens.shape[1] - 1
-    places, trunk = torch.arange(end, device=decoder.device)[None], torch.zeros_like(tokens)
-    cache = decoder.backbone.new_cache(end)
+    places = torch.arange(end, device=decoder.device)[None]
+    visible = places.unsqueeze(2) >= places.unsqueeze(1)
+    cache = decoder.backbone.model.new_cache(end)
+    same, shared = 0, []
     with torch.no_grad():
-        before = decoder(tokens[:, :start], places[:, :start], trunk[:, :start], None, cache, start)[0]
-    states = decoder(tokens[:, start:end], places[:, start:], trunk[:, :end], None, cache)[0]
-    model = decoder.backbone.head(states).float().log_softmax(1)
-    return Reading(prompt, torch.cat([before, states[:1].detach()]), states, tokens[0, start + 1 :], model)
+        if earlier and isinstance(cache, list):
+            same = Prefix.similarity(earlier.prompt.tokens[:-1], prompt.tokens[:-2])
+            shared = [earlier.read[:same]]
+            for new, old in zip(cache, earlier.cache, strict=True):
+                new.extend(old.keys[:, :same].detach(), old.values[:, :same].detach())
+        before = decoder(
+            tokens[:, same:start], places[:, same:start], visible[:, same:start, :start], None, cache, start
+        )[0]
+    states = decoder(tokens[:, start:end], places[:, start:], visible[:, start:], None, cache)[0]
+    model = decoder.backbone.model.head(states).float().log_softmax(1)
+    return Reading(
+        prompt, torch.cat([*shared, before, states[:1].detach()]), states, tokens[0, start + 1 :], model, cache
+    )
 
 
 def consult(copier: copying.Copier, reading: Reading) -> tuple[Tensor, Tensor]:
@@ -117,7 +137,10 @@ class LessonTask(Task):
         self.skill, self.size = decoder.skill, size
         self.frozen = (decoder,)  # in a tuple, so that only its skill is trained and saved
         rng, passes = random.Random(schedule.seed), 1 + schedule.steps * size // len(lessons)
-        self.lessons = [lesson for _ in range(passes) for lesson in rng.sample(lessons, len(lessons))]
+        dialogues = [[*run] for _, run in groupby(lessons, key=lambda lesson: lesson.opening)]
+        self.lessons = [
+            lesson for _ in range(passes) for run in rng.sample(dialogues, len(dialogues)) for lesson in run
+        ]
 
     def dtype_on(self, device: torch.device) -> torch.dtype:
         return self.frozen[0].dtype
@@ -132,7 +155,11 @@ class LessonTask(Task):
 
     def loss(self, batch: Tensor) -> Tensor:
         [decoder] = self.frozen
-        return torch.cat([surprise(decoder, read(decoder, self.lessons[number])) for number in batch.tolist()]).mean()
+        losses, reading = [], None
+        for number in batch.tolist():
+            reading = read(decoder, self.lessons[number], reading)
+            losses.append(surprise(decoder, reading))
+        return torch.cat(losses).mean()
 
 
 class PointingTask(Task):

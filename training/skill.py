@@ -21,11 +21,11 @@ IGNORED = -100
 
 
 class Batch(NamedTuple):
-    """Each row is a prompt, the true reply on branch 1, and any misfits on further branches."""
+    """Each row is a prompt, the true reply and any misfits. Each reply is a branch, which sees no other."""
 
     tokens: Tensor
     positions: Tensor
-    branches: Tensor
+    visible: Tensor
     labels: Tensor  # the next token of the true reply, else IGNORED
     ends: Tensor  # [rows, branches]: where each branch's line ends
 
@@ -44,13 +44,17 @@ def pack(rows: Sequence[tuple[list[int], list[list[int]]]]) -> Batch:
         for column, values in zip(columns, (tokens, positions, branches, labels, ends), strict=True):
             column.append(torch.tensor(values))
     paddings = (0, 0, -1, IGNORED, 0)
-    return Batch(*(nn.utils.rnn.pad_sequence(c, True, pad) for c, pad in zip(columns, paddings, strict=True)))
+    padded = [nn.utils.rnn.pad_sequence(column, True, pad) for column, pad in zip(columns, paddings, strict=True)]
+    seen, own = padded[2].unsqueeze(1), padded[2].unsqueeze(2)
+    return Batch(*padded)._replace(visible=((seen == 0) | (seen == own)).tril())
 
 
 def surprise(decoder: Decoder, states: Tensor, labels: Tensor) -> Tensor:
     """Minus the log-probability of each token of the true replies."""
     scored = labels != IGNORED
-    return nn.functional.cross_entropy(decoder.backbone.head(states[scored]).float(), labels[scored], reduction="none")
+    return nn.functional.cross_entropy(
+        decoder.backbone.model.head(states[scored]).float(), labels[scored], reduction="none"
+    )
 
 
 @torch.no_grad()
@@ -104,9 +108,6 @@ class SkillTask(Task):
         """The backbone's residual stream is large, so what adds to it must grow fast."""
         return 30.0 if ".gates." in name else 4.0 if ".up." in name else 0.5 if ".bridge." in name else 1.0
 
-    def on_train_start(self) -> None:
-        self.decoder.backbone.eval()
-
     def draw(self, step: int, rng: random.Random) -> tuple[Batch, Nodes]:
         examples, prompter = self.batches[step], self.decoder.prompter
         rows = []
@@ -117,8 +118,8 @@ class SkillTask(Task):
         return pack(rows), gather([example.scene for example in examples], self.frozen[0].text)
 
     def loss(self, batch: tuple[Batch, Nodes]) -> Tensor:
-        (tokens, positions, branches, labels, ends), nodes = batch
-        states = self.decoder(tokens, positions, branches, self.decoder.remember(nodes, self.frozen[0]))
+        (tokens, positions, visible, labels, ends), nodes = batch
+        states = self.decoder(tokens, positions, visible, self.decoder.remember(nodes, self.frozen[0]))
         odds = self.decoder.fit(states.take_along_dim(ends.unsqueeze(2), dim=1))
         misjudged = nn.functional.softplus(-odds[:, 0]).mean() + nn.functional.softplus(odds[:, 1:]).mean()
         return surprise(self.decoder, states, labels).mean() + FIT_WEIGHT * misjudged / 2

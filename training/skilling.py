@@ -15,6 +15,7 @@ from hetergraph.training.curricula import GROUNDED, School
 from hetergraph.training.examples import spoken
 from hetergraph.training.lessons import Lesson, perplexity
 from hetergraph.training.runs import Run
+from hetergraph.training.teacher import TEACHER
 
 MOST_LESSONS = 1200
 DEEPEST = 8  # messages of a reply's chain
@@ -61,7 +62,7 @@ class Skilling:
                 self.writes.append(partial(checkpoint.save, path(part), head.config, head))
             self.keep(name, school.persona(folder, self.trained("knowledge")))
         elif name == "empathy":
-            self.keep(name, school.empathy(folder, self.trained("persona")))
+            self.keep(name, school.empathy(folder, Decoder.untrained(self.engine.encoder, TEACHER)))
         elif name == "goals":
             self.writes.append(
                 partial(routing.train_manager(folder, meaning, snapshot("manager")).save, path("manager"))

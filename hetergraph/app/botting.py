@@ -58,6 +58,7 @@ def bot(
     from hetergraph.engine import Engine
 
     engine = Engine.load(model, backbone)
+    engine.warm()
 
     def write(window: Room, speaker: str, said: Utterance) -> Reply:
         return engine.reply(

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import socket
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from ipaddress import ip_address
 from typing import Annotated
 
@@ -30,6 +30,9 @@ def serve(
         list[str] | None, typer.Option(metavar="NAME", help="A name by which clients reach the server. Repeatable.")
     ] = None,
     queue: Annotated[int, typer.Option(min=1, metavar="N", help="Most POST requests under way at once.")] = 16,
+    workers: Annotated[
+        int, typer.Option(min=1, max=64, metavar="N", help="Replies at once; several get a core each.")
+    ] = 1,
     max_body: Annotated[int, typer.Option(min=1, metavar="KIB", help="The largest request body.")] = 1024,
     knowledge: KnowledgeOption = None,
     profile: ProfileOption = None,
@@ -44,14 +47,23 @@ def serve(
     names = frozenset(map(_name, allow_host or ())) | {host.lower()}
     known, persona = load_knowledge(knowledge), None if profile is None else read_profile(profile)
     with _listen(family, address) as listener:
+        import torch
+
         from hetergraph.app.server import api, errors, guard, service
         from hetergraph.engine import Engine
 
+        if workers > 1:
+            torch.set_num_threads(1)
         engine = Engine.load(model, backbone)
-        _ = engine.decoder  # a bad model fails now, and not in the first request
-        with service.worker(db) as writer, service.worker(db) as reader, suppress(KeyboardInterrupt):
+        engine.warm()
+        with (
+            service.worker(db) as writer,
+            service.worker(db) as reader,
+            service.worker(db, workers) if workers > 1 else nullcontext(writer) as replier,
+            suppress(KeyboardInterrupt),
+        ):
             rules = guard.Rules(max_body * 1024, queue, token, names)
-            server = api.server(service.Service(engine, db, writer, reader, known, persona), rules)
+            server = api.server(service.Service(engine, db, writer, reader, replier, known, persona), rules)
             logging.basicConfig(format="%(asctime)s %(message)s")
             errors.log.setLevel(logging.INFO)
             print(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", flush=True)

@@ -17,8 +17,9 @@ class Adapter(nn.Module):
         self.up = nn.Linear(bottleneck, width, bias=False)
         nn.init.zeros_(self.up.weight)
 
-    def forward(self, h: Tensor) -> Tensor:
-        update: Tensor = self.up(self.down(self.norm(h)).relu())
+    def forward(self, h: Tensor, adapted: Tensor) -> Tensor:
+        """`adapted` is 0 for a token to leave alone, and else 1."""
+        update: Tensor = self.up(self.down(self.norm(h)).relu() * adapted)
         return h + update
 
 

@@ -101,10 +101,7 @@ class Backward(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        config, tensors = checkpoint.read(path, BackwardConfig)
-        backward = cls(config)
-        checkpoint.restore(backward, tensors, path)
-        return backward.eval()
+        return checkpoint.load(path, BackwardConfig, cls)
 
     def given(self, vectors: Tensor, shapes: Tensor) -> Tensor:
         return torch.tanh(self.condition(torch.cat([4 * self.blur(vectors), shapes], dim=1)))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from hetergraph.model.config import BridgeConfig
 from hetergraph.model.scene import Role, Scene
-from hetergraph.model.text import PAD, TextEncoder, by_length
+from hetergraph.model.text import PAD, TextEncoder
 
 
 class Nodes(NamedTuple):
@@ -23,7 +23,7 @@ class Nodes(NamedTuple):
 class Memory(NamedTuple):
     keys: Tensor  # [scenes, heads, tokens, size]
     values: Tensor
-    mask: Tensor
+    mask: Tensor | None = None
 
 
 def gather(scenes: Sequence[Scene], text: TextEncoder) -> Nodes:
@@ -55,8 +55,8 @@ class Bridge(nn.Module):
         present = tokens != PAD
         with torch.no_grad():
             words = torch.zeros(*tokens.shape, text.width, device=tokens.device, dtype=dtype)
-            for rows, batch in by_length(tokens):
-                words[rows, : batch.shape[1]] = text.states(batch).to(dtype)
+            for rows, read in text.read(tokens):
+                words[rows, : read.shape[1]] = read.to(dtype)
         x = self.token(words)
         node = self.fuse(torch.cat([x[:, 0], self.node(states.to(dtype))], dim=1))
         x = torch.cat([node.unsqueeze(1), x[:, 1:]], dim=1) + 0.3 * self.role(roles).unsqueeze(1)

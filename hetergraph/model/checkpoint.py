@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from hetergraph.model.config import Config
 
 VERSION = 2
 C = TypeVar("C", bound=Config)
+M = TypeVar("M", bound=nn.Module)
 
 
 def write(path: Path, config: Config, tensors: Mapping[str, Tensor]) -> None:
@@ -52,6 +53,13 @@ def restore(module: nn.Module, tensors: Mapping[str, Tensor], path: Path) -> Non
     if {name: t.shape for name, t in tensors.items()} != {name: t.shape for name, t in learned(module).items()}:
         raise InputError(f"The weights in {path} do not fit the model that its config names. Restore or retrain it.")
     module.load_state_dict(tensors, strict=False)
+
+
+def load(path: Path, kind: type[C], build: Callable[[C], M]) -> M:
+    config, tensors = read(path, kind)
+    module = build(config)
+    restore(module, tensors, path)
+    return module.eval()
 
 
 def fingerprint(tensors: Mapping[str, Tensor]) -> str:

@@ -1,7 +1,7 @@
 """The frozen language model with a skill plugged in.
 
-A prompt and all its candidate replies share one sequence. Each token has a branch, 0 for the prompt, and sees only
-the prompt and its own branch. So the prompt is read once, in training and in writing alike.
+A prompt and all its candidate replies share one sequence. A token sees only the prompt and its own reply. So the
+prompt is read once, in training and in writing alike.
 """
 
 import copy
@@ -14,14 +14,13 @@ from torch import Tensor, nn
 
 from hetergraph.errors import InputError
 from hetergraph.knowledge.facts import Fact
-from hetergraph.model import checkpoint, int8
+from hetergraph.model import checkpoint
 from hetergraph.model.adapters import Skill
-from hetergraph.model.backbone import load_backbone
+from hetergraph.model.backbone import Backbone
 from hetergraph.model.bridge import Bridge, Memory, Nodes
 from hetergraph.model.config import BridgeConfig, SkillConfig
 from hetergraph.model.encoder import Encoder
-from hetergraph.model.hub import best_dtype, fetch
-from hetergraph.model.prompt import Prompt, Prompter
+from hetergraph.model.prompt import Prompt
 from hetergraph.model.scene import Scene
 
 
@@ -30,12 +29,11 @@ class Decoder(nn.Module):
 
     def __init__(self, encoder: Encoder, bridge: BridgeConfig, skill: SkillConfig, *, exact: bool = False) -> None:
         super().__init__()
-        folder = fetch(skill.backbone)
-        self.prompter, device = Prompter(folder), encoder.device
-        calibration = None if exact else self.prompter.encode(int8.CALIBRATION)
-        self.backbone, self.dtype = load_backbone(skill.backbone, folder, device, best_dtype(device), calibration)
+        self.backbone = Backbone(skill.backbone, encoder.device, exact=exact)
+        self.prompter, self.dtype = self.backbone.prompter, self.backbone.dtype
         self.bridge = Bridge(bridge, encoder.text.width, encoder.config.width, self.backbone.width)
         self.skill = Skill(skill, self.backbone.width, self.backbone.depth)
+        self.attending = tuple(self.skill.gates)  # the layers at which any skill plugged in here may have gates
         self.to(encoder.device)
 
     @classmethod
@@ -92,30 +90,25 @@ class Decoder(nn.Module):
         self,
         tokens: Tensor,
         positions: Tensor,
-        branches: Tensor,
+        visible: Tensor,
         memory: Memory | None,
         cache: Any = None,
-        prompt: int = 0,
+        prompt: int | Tensor = 0,
     ) -> Tensor:
-        """Final states for the new `tokens`. `branches` covers the cached tokens too.
+        """Final states for the new `tokens`. `visible`, `[batch, new, all]`, covers the cached tokens too.
 
-        A grounded skill leaves the first `prompt` tokens alone, so training it takes no gradient through them.
+        The adapters leave the positions before `prompt` alone, so a grounded skill takes no gradient through them.
         """
-        unadapted = prompt if self.skill.config.grounded else 0
+        adapted = (positions >= prompt).unsqueeze(2).to(self.dtype)
 
         def after_layer(number: int, h: Tensor) -> Tensor:
             layer = str(number)
             if memory and layer in self.skill.gates:
                 h = h + self.skill.gates[layer].to(h.dtype) * self.bridge(h, memory)
-            if layer not in self.skill.adapters:
-                return h
-            adapted: Tensor = self.skill.adapters[layer](h[:, unadapted:])
-            return torch.cat([h[:, :unadapted], adapted], dim=1) if unadapted else adapted
+            return self.skill.adapters[layer](h, adapted) if layer in self.skill.adapters else h
 
-        new, seen = tokens.shape[1], branches.unsqueeze(1)
-        visible = ((seen == 0) | (seen == branches[:, -new:, None])).tril(branches.shape[1] - new).unsqueeze(1)
-        mask = torch.zeros_like(visible, dtype=self.dtype).masked_fill(~visible, torch.finfo(self.dtype).min)
-        states: Tensor = self.backbone(tokens, positions, mask, cache, after_layer)
+        mask = torch.where(visible, 0.0, torch.finfo(self.dtype).min).to(self.dtype).unsqueeze(1)
+        states: Tensor = self.backbone.model(tokens, positions, mask, cache, after_layer)
         return states
 
     def fit(self, states: Tensor) -> Tensor:

@@ -94,10 +94,7 @@ class Detector(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        config, tensors = checkpoint.read(path, DetectorConfig)
-        detector = cls(config)
-        checkpoint.restore(detector, tensors, path)
-        return detector.eval()
+        return checkpoint.load(path, DetectorConfig, cls)
 
     def alignment(self, asked: Asked, focus: Tensor) -> Tensor:
         """How much of each key the sentence holds, and the reverse: in sense, and to the letter."""

@@ -87,10 +87,7 @@ class Encoder(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        config, tensors = checkpoint.read(path, EncoderConfig)
-        encoder = cls(config)
-        checkpoint.restore(encoder, tensors, path)
-        return encoder.eval()
+        return checkpoint.load(path, EncoderConfig, cls)
 
     @property
     def device(self) -> torch.device:

@@ -1,15 +1,19 @@
 """Pretrained models by name or folder, and the hardware to run them on."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import torch
+import transformers
 from huggingface_hub import snapshot_download, try_to_load_from_cache
+from tokenizers import Tokenizer
 from transformers.utils import logging
 
 from hetergraph.errors import InputError
 
+DEVICE = "HETERGRAPH_DEVICE"
 FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
 
@@ -41,6 +45,18 @@ def is_whole(folder: Path) -> bool:
     return weights and all((folder / name).exists() for name in ("tokenizer.json", "tokenizer_config.json"))
 
 
+def tokenizer_in(folder: Path) -> Tokenizer:
+    """It neither pads nor truncates, and reads a special token's name in a user's text as text."""
+    if (path := folder / "tokenizer.json").is_file():  # which spares a slow import
+        tokenizer = Tokenizer.from_file(str(path))
+    else:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
 @contextmanager
 def quietly() -> Iterator[None]:
     """Without the bar that `transformers` shows for a moment's loading."""
@@ -54,10 +70,13 @@ def quietly() -> Iterator[None]:
 
 
 def best_device() -> torch.device:
-    if not torch.cuda.is_available():
-        return torch.device("cpu")
+    """CUDA, Apple's GPU or the CPU; or the one of them that the environment names."""
+    here = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = [name for name, is_here in here.items() if is_here]
+    if (name := os.environ.get(DEVICE) or usable[0]) not in usable:
+        raise InputError(f"{DEVICE} is {name!r}, which this computer lacks. Set it to {' or '.join(usable)}.")
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape, and no two batches of chat share one
-    return torch.device("cuda")
+    return torch.device(name)
 
 
 def best_dtype(device: torch.device) -> torch.dtype:

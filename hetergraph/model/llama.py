@@ -1,6 +1,6 @@
 """The decoding step of a Llama-style language model, with its own key-value cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -28,17 +28,32 @@ class Shape:
     rope_base: float
 
 
-class Cache:
-    """One layer's keys and values for one sequence, in space that is set aside once."""
+class Attention:
+    """Over the new tokens alone. All is `[batch, rows, kv_heads * head_size]`, so a cache's start is contiguous."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+
+    def __call__(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+        q, k, v = (x.unflatten(2, (self.shape.kv_heads, -1)).transpose(1, 2) for x in (queries, keys, values))
+        return functional.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
+
+
+class Cache(Attention):
+    """Over the earlier tokens of one sequence too, whose keys and values are in space that is set aside once."""
 
     def __init__(self, shape: Shape, capacity: int, like: Tensor) -> None:
-        self.keys, self.values = (like.new_empty(1, shape.kv_heads, capacity, shape.head_size) for _ in range(2))
+        super().__init__(shape)
+        self.keys, self.values = (like.new_empty(1, capacity, shape.kv_heads * shape.head_size) for _ in range(2))
         self.length = 0
 
     def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-        start, self.length = self.length, self.length + keys.shape[2]
-        self.keys[:, :, start : self.length], self.values[:, :, start : self.length] = keys, values
-        return self.keys[:, :, : self.length], self.values[:, :, : self.length]
+        start, self.length = self.length, self.length + keys.shape[1]
+        self.keys[:, start : self.length], self.values[:, start : self.length] = keys, values
+        return self.keys[:, : self.length], self.values[:, : self.length]
+
+    def __call__(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+        return super().__call__(queries, *self.extend(keys, values), mask)
 
 
 class Projection(nn.Linear):
@@ -64,26 +79,25 @@ class Block(nn.Module):
         self.gate_up = Projection(shape.width, 2 * shape.hidden)
         self.down = Projection(shape.hidden, shape.width)
 
-    def forward(self, h: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, cache: Cache | None) -> Tensor:
-        heads, kv_heads, size = self.shape.heads, self.shape.kv_heads, self.shape.head_size
-        projected = self.qkv(self.attention_norm(h)).unflatten(2, (-1, size)).transpose(1, 2)
-        turning, values = projected.split([heads + kv_heads, kv_heads], dim=1)
-        queries, keys = (turning * cos + turning.roll(size // 2, dims=3) * sin).split([heads, kv_heads], dim=1)
-        if cache:
-            keys, values = cache.extend(keys, values)
-        # The heads that share a key head become further rows of its queries; `mask` is repeated to match.
-        grouped = queries.reshape(len(h), kv_heads, -1, size)
-        attended = functional.scaled_dot_product_attention(grouped, keys, values, mask).reshape(queries.shape)
-        h = h + self.out(attended.transpose(1, 2).flatten(2))
-        gate, up = self.gate_up(self.mlp_norm(h)).chunk(2, dim=2)
-        updated: Tensor = h + self.down(functional.silu(gate) * up)
+    def forward(self, h: Tensor, cos: Tensor, sin: Tensor, mask: Tensor, attend: Attention) -> Tensor:
+        """The heads that share a key head become further rows of its queries; `mask` is repeated to match."""
+        batch, size, kv_width = len(h), self.shape.head_size, self.shape.kv_heads * self.shape.head_size
+        width, half, hidden = self.shape.heads * size, size // 2, self.shape.hidden
+        projected = self.qkv(self.attention_norm(h))
+        turning = projected[..., :-kv_width].view(batch, -1, self.shape.heads + self.shape.kv_heads, size)
+        turned = turning * cos + torch.cat([turning[..., half:], turning[..., :half]], dim=3) * sin
+        turned = turned.view(batch, -1, width + kv_width)
+        queries = turned[..., :width].reshape(batch, -1, kv_width)
+        h = h + self.out(attend(queries, turned[..., width:], projected[..., -kv_width:], mask).view(batch, -1, width))
+        both = self.gate_up(self.mlp_norm(h))
+        updated: Tensor = h + self.down(functional.silu(both[..., :hidden]) * both[..., hidden:])
         return updated
 
 
 class Llama(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, self.width, self.depth = shape, shape.width, shape.depth
+        self.shape = shape
         self.embedding = nn.Embedding(shape.vocabulary, shape.width, _weight=torch.empty(shape.vocabulary, shape.width))
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.depth))
         self.norm = nn.RMSNorm(shape.width, shape.epsilon)
@@ -101,6 +115,11 @@ class Llama(nn.Module):
             "gate_up": ["mlp.gate_proj", "mlp.up_proj"],
             "down": ["mlp.down_proj"],
         }
+        # Query heads are ordered so that each run of `kv_heads` has one head for every key head.
+        order = torch.arange(shape.heads * shape.head_size).view(shape.kv_heads, -1, shape.head_size)
+        for name in found:
+            if name.endswith(("q_proj.weight", "o_proj.weight")):
+                found[name] = found[name].index_select(int("o_proj" in name), order.transpose(0, 1).flatten())
         weights = {
             f"blocks.{n}.{ours}.weight": torch.cat(
                 [found.pop(f"model.layers.{n}.{name}.weight") for name in theirs]
@@ -120,15 +139,20 @@ class Llama(nn.Module):
         return [Cache(self.shape, capacity, self.norm.weight) for _ in self.blocks]
 
     def forward(
-        self, tokens: Tensor, positions: Tensor, mask: Tensor, cache: list[Cache] | None, after_layer: AfterLayer
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        mask: Tensor,
+        cache: Sequence[Attention] | None,
+        after_layer: AfterLayer,
     ) -> Tensor:
         """Final states for `tokens`, `[batch, new]`. `mask`, `[batch, 1, new, all]`, is added to the attention."""
         h = self.embedding(tokens).to(self.norm.weight.dtype)
         steps = torch.arange(0, self.shape.head_size, 2, device=h.device) / self.shape.head_size
-        angles = positions[:, None, :, None] * self.shape.rope_base**-steps
+        angles = positions[:, :, None, None] * self.shape.rope_base**-steps
         cos, sin = angles.cos().tile(2).to(h.dtype), torch.cat([-angles.sin(), angles.sin()], dim=3).to(h.dtype)
-        mask = mask.repeat(1, 1, self.shape.heads // self.shape.kv_heads, 1)
+        mask = mask.unsqueeze(3).expand(-1, -1, -1, self.shape.heads // self.shape.kv_heads, -1).flatten(2, 3)
         for number, block in enumerate(self.blocks):
-            h = after_layer(number, block(h, cos, sin, mask, cache[number] if cache else None))
+            h = after_layer(number, block(h, cos, sin, mask, cache[number] if cache else Attention(self.shape)))
         states: Tensor = self.norm(h)
         return states

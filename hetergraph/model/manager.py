@@ -85,12 +85,10 @@ class Manager(nn.Module):
     def load(cls, paths: Iterable[Path]) -> Self:
         """From the manager's own file, then one for each taught skill."""
         own, *taught = paths
-        config, tensors = checkpoint.read(own, ManagerConfig)
-        manager = cls(config)
-        checkpoint.restore(manager, tensors, own)
+        manager = checkpoint.load(own, ManagerConfig, cls)
         for path in taught:
             route = Route.load(path)
-            if route.weight.shape != (2, config.width):
+            if route.weight.shape != (2, manager.config.width):
                 raise InputError(f"{path} was made for another text model than {own}. Train its skill again.")
             manager.routes[route.skill] = route
         return manager

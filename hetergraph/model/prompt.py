@@ -7,10 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from transformers import AutoTokenizer
-
 from hetergraph.knowledge.facts import Fact
 from hetergraph.model.copying import DIALOGUE, FRAME
+from hetergraph.model.hub import tokenizer_in
 from hetergraph.model.scene import Line, Role, Scene
 
 BUDGET = 224  # tokens of dialogue
@@ -45,11 +44,10 @@ def tag(speaker: str, to: str | None) -> str:
 
 class Prompter:
     def __init__(self, folder: Path) -> None:
-        tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-        self.tokenizer = tokenizer.backend_tokenizer
-        self.tokenizer.no_truncation()
+        self.tokenizer = tokenizer_in(folder)
         self.special: set[int] = set(self.tokenizer.get_added_tokens_decoder())
-        self.start: list[int] = [token for token in tokenizer("")["input_ids"] if token == tokenizer.bos_token_id]
+        framed = self.tokenizer.encode("a")
+        self.start: list[int] = framed.ids[: framed.special_tokens_mask.index(0)]
         self.newline = self.encode("\n")[-1]
 
     def encode(self, text: str) -> list[int]:

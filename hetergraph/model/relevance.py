@@ -1,9 +1,10 @@
 """A pretrained cross-encoder, which reads a question and a passage together."""
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from torch.nn.functional import linear
 
-from hetergraph.model.hub import best_device, fetch, quietly
+from hetergraph.model.bert import Bert
+from hetergraph.model.hub import best_device, fetch, tokenizer_in
 
 MOST_TOKENS = 128  # of the two together
 
@@ -11,15 +12,13 @@ MOST_TOKENS = 128  # of the two together
 class Relevance:
     def __init__(self, name: str) -> None:
         folder, self.device = fetch(name), best_device()
-        self.tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True).backend_tokenizer
+        self.tokenizer, self.model = tokenizer_in(folder), Bert(folder).to(self.device)
         self.tokenizer.enable_truncation(MOST_TOKENS)
-        with quietly():
-            self.model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
-        self.model.to(self.device).eval()
 
     @torch.no_grad()
     def __call__(self, question: str, passage: str) -> float:
         """The log-odds that the passage answers. One pair at a time: on a CPU, padding costs more than batches save."""
-        pair = self.tokenizer.encode(question[: 16 * MOST_TOKENS], passage[: 16 * MOST_TOKENS])
-        ids, types = torch.tensor([[pair.ids], [pair.type_ids]], device=self.device)
-        return float(self.model(input_ids=ids, token_type_ids=types).logits[0, 0])
+        pair, head = self.tokenizer.encode(question[: 16 * MOST_TOKENS], passage[: 16 * MOST_TOKENS]), self.model.rest
+        first = self.model(*torch.tensor([[pair.ids], [pair.type_ids]], device=self.device))[0, 0].cpu()
+        pooled = linear(first, head["pooler.dense.weight"], head["pooler.dense.bias"]).tanh()
+        return float(linear(pooled, head["classifier.weight"], head["classifier.bias"]))

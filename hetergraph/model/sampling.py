@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from hetergraph.model import copying
 from hetergraph.model.bridge import Memory
 from hetergraph.model.decoder import Decoder
+from hetergraph.model.passes import begin
 from hetergraph.model.prompt import Prompt, Prompter
 
 MOST_TOKENS = 48
@@ -36,8 +38,14 @@ class Branch:
     opening: Sequence[int]
     tokens: list[int] = field(default_factory=list)
     parts: list[int] = field(default_factory=list)  # of the copy heads, that wrote each token
+    places: list[int] = field(default_factory=list)  # of its tokens, in the cache
     total: float = 0.0
+    fit: float = 0.0
     ended: bool = False
+
+    def sample(self, prompter: Prompter) -> Sample:
+        text = prompter.decode(self.tokens).partition("\n")[0].strip()
+        return Sample(text, self.total / len(self.tokens), self.fit, self.ended, self.spans(prompter))
 
     def spans(self, prompter: Prompter) -> tuple[tuple[str, str], ...]:
         """The text in stretches of one origin. A word counts as copied if any piece of it was."""
@@ -53,6 +61,9 @@ class Branch:
         )
 
 
+Pick = Callable[[list[Branch], Tensor], Tensor]
+
+
 def choose(logits: Tensor, temperature: float, generator: torch.Generator) -> Tensor:
     top, tokens = logits.topk(min(TOP, logits.shape[1]))
     chances = (top / temperature).softmax(1)
@@ -61,39 +72,48 @@ def choose(logits: Tensor, temperature: float, generator: torch.Generator) -> Te
 
 
 class Sampler:
-    """Reads the prompt once, for any number of rounds."""
+    """Reads the prompt once, for any number of rounds. Candidates that agree so far share their rows."""
 
     @torch.inference_mode()
     def __init__(self, decoder: Decoder, prompt: Prompt, memory: Memory | None, capacity: int) -> None:
-        self.decoder, self.prompt, self.memory = decoder, prompt.tokens, memory
-        self.cache = decoder.backbone.new_cache(len(self.prompt) + capacity)
-        self.branches: list[int] = []
-        count, links = len(self.prompt), decoder.prompter.link_tokens
+        self.decoder, self.prompt, self.copier = decoder, prompt.tokens, decoder.skill.copier
+        self.length = count = len(self.prompt)
+        self.run, links = begin(decoder, memory, count + capacity), decoder.prompter.link_tokens
         self.banned = [] if set(self.prompt) & set(links) else links  # a link can only be copied
-        self.states = self.feed(self.prompt, list(range(count)), [0] * count, count - 1)
-        self.copier = decoder.skill.copier
+        places, unadapted = torch.arange(count), count - 1 if decoder.skill.config.grounded else 0
+        visible = (places.unsqueeze(1) >= places)[None]
+        self.states, self.first = self.run(torch.tensor([self.prompt]), places[None], visible, unadapted, places[-1:])
         if self.copier:
             tokens, owners = torch.tensor([prompt.tokens, prompt.owners], device=decoder.device)
             self.pages = self.copier.read(self.states, tokens, owners)
 
-    def feed(self, tokens: list[int], positions: list[int], branches: list[int], prompt: int = 0) -> Tensor:
-        self.branches += branches
-        inputs = (torch.tensor([row], device=self.decoder.device) for row in (tokens, positions, self.branches))
-        states: Tensor = self.decoder(*inputs, self.memory, self.cache, prompt)
-        return states[0]
+    def feed(self, branches: list[Branch]) -> tuple[Tensor, Tensor]:
+        """Read each branch's last token. Gives its state, and the next token's log-probabilities."""
+        newline = self.decoder.prompter.newline
+        paths = [(*branch.places, newline if branch.ended else branch.tokens[-1]) for branch in branches]
+        rows = {path: row for row, path in enumerate(dict.fromkeys(paths))}
+        visible = np.zeros((1, len(rows), self.length + len(rows)), bool)
+        visible[..., : len(self.prompt)] = True
+        for branch, path in zip(branches, paths, strict=True):
+            branch.places.append(self.length + rows[path])
+            visible[0, rows[path], branch.places] = True
+        self.length += len(rows)
+        tokens, own = torch.tensor([[path[-1] for path in rows]]), [rows[path] for path in paths]
+        positions = torch.full_like(tokens, len(self.prompt) + len(paths[0]) - 1)
+        states, chances = self.run(tokens, positions, torch.from_numpy(visible), 0, torch.arange(len(rows)))
+        return states[own], chances[own]
 
-    def step(self, live: list[Branch], states: Tensor, pick: Callable[[Tensor], Tensor]) -> None:
+    def step(self, live: list[Branch], states: Tensor, model: Tensor, pick: Pick) -> None:
         """Add one token to each branch."""
-        prompter, logits = self.decoder.prompter, self.decoder.backbone.head(states).float().log_softmax(1)
+        prompter, logits = self.decoder.prompter, model
         if self.copier:
             latest = [(self.prompt + branch.tokens)[: -copying.MATCHED - 1 : -1] for branch in live]
-            model = logits
             manager, attention = self.copier(self.pages, states, model, self.pages.tokens.new_tensor(latest))
             logits = copying.mix(self.pages, model, manager.softmax(1), attention)
         logits = logits.cpu()
         allowed = logits.clone()
         allowed[:, self.banned if live[0].tokens else [*self.banned, prompter.newline]] = -torch.inf
-        for branch, scores, picked in zip(live, logits, pick(allowed).flatten().tolist(), strict=True):
+        for branch, scores, picked in zip(live, logits, pick(live, allowed).flatten().tolist(), strict=True):
             token = next(iter(branch.opening[len(branch.tokens) :]), picked)
             branch.tokens.append(token)
             branch.total += float(scores[token])
@@ -109,30 +129,26 @@ class Sampler:
         self, openings: Sequence[Sequence[int]], temperature: float, generator: torch.Generator, steer: Steer | None
     ) -> list[Sample]:
         """One candidate from each opening, which may be empty. One that has ended its line is judged, and dropped."""
-        prompter, samples = self.decoder.prompter, []
-        live = {number: Branch(opening) for number, opening in enumerate(openings, max(self.branches) + 1)}
-        states, most = self.states[-1:].expand(len(live), -1), longest(self.decoder, openings)
+        live = branches = [Branch(opening) for opening in openings]
+        states, model = self.states[-1:].expand(len(live), -1), self.first.expand(len(live), -1)
 
-        def pick(logits: Tensor) -> Tensor:
-            steered = steer([branch.tokens for branch in live.values()], logits) if steer else logits
-            return choose(steered, temperature, generator)
+        def pick(live: list[Branch], logits: Tensor) -> Tensor:
+            return choose(steer([b.tokens for b in live], logits) if steer else logits, temperature, generator)
 
-        for step in range(most):
-            self.step(list(live.values()), states, pick)
-            tokens = [prompter.newline if branch.ended else branch.tokens[-1] for branch in live.values()]
-            states = self.feed(tokens, [len(self.prompt) + step] * len(live), list(live))
-            going = [not branch.ended and step < most - 1 for branch in live.values()]
-            for number, state, goes_on in zip(list(live), states, going, strict=True):
-                if not goes_on:
-                    branch = live.pop(number)
-                    text, fit = prompter.decode(branch.tokens).partition("\n")[0].strip(), self.decoder.fit(state)
-                    samples.append(
-                        Sample(text, branch.total / (step + 1), float(fit), branch.ended, branch.spans(prompter))
-                    )
-            if not live:
-                break
-            states = states[going]
-        return samples
+        with self.run.stepping():
+            for left in reversed(range(longest(self.decoder, openings))):
+                self.step(live, states, model, pick)
+                # A line's end is read only for the head that judges its fit.
+                if not (live := [b for b in live if self.decoder.skill.fit or (left and not b.ended)]):
+                    break
+                states, model = self.feed(live)
+                for branch, state in zip(live, states, strict=True):
+                    branch.fit = float(self.decoder.fit(state)) if branch.ended or not left else 0.0
+                going = [row for row, branch in enumerate(live) if not branch.ended]
+                live, states, model = [live[row] for row in going], states[going], model[going]
+                if not live:
+                    break
+        return [branch.sample(self.decoder.prompter) for branch in branches]
 
 
 def longest(decoder: Decoder, openings: Sequence[Sequence[int]]) -> int:

@@ -65,10 +65,7 @@ class Selector(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        config, tensors = checkpoint.read(path, SelectorConfig)
-        selector = cls(config)
-        checkpoint.restore(selector, tensors, path)
-        return selector.eval()
+        return checkpoint.load(path, SelectorConfig, cls)
 
     def save(self, path: Path) -> None:
         checkpoint.save(path, self.config, self)

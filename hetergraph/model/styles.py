@@ -25,10 +25,10 @@ from hetergraph.textfile import TextFile
 
 EXAMPLES = range(3, 201)  # in a style's file
 LONGEST = 300  # characters of one
-SHOWN = 3  # in the prompt
+SHOWN = 2  # in the prompt
 CUES = (8, 24)  # the fewest and the most
 TELLING = 6  # how many times commoner a cue is in the style than elsewhere
-PUSH = (4.2, 0.35, 8.5)  # added to a cue's log-probability: at first, more with each token, and at most
+PUSH = (3.0, 0.4, 8.0)  # added to a cue's log-probability: at first, more with each token, and at most
 EASING = 0.7  # of the push, with each cue said: a string of them is no sentence
 HOLD = 6.0  # taken from the end of the line
 PATIENCE = (3, 24)  # the cues, and the tokens, after which a candidate is left alone
@@ -82,7 +82,7 @@ class Style:
     meaning: Embed
     taste: Taste
     lines: Sequence[str]
-    weight: float = 2.5  # of its scores in the ranking
+    weight: float = 2.0  # of its scores in the ranking
 
     def examples(self, seed: int) -> list[str]:
         """Lines to show the decoder, as if the speaker had said them."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
+import numpy as np
 import torch
-from scipy.special import log_expit
 
 from hetergraph.conversation import Candidate, Utterance
 from hetergraph.model.bridge import Memory
@@ -49,7 +49,7 @@ def judge(found: Sample, brief: Brief, grounded: bool) -> Candidate:
         fit, merit = brief.grounds.fit(text, read)
     else:
         flaw = fault(text, brief.earlier) or unfinished or ("filler" if FILLER.search(text) else None)
-        log_fit = float(log_expit(found.fit))
+        log_fit = -float(np.logaddexp(0, -found.fit))
         fit, merit = math.exp(log_fit), FIT_WEIGHT * log_fit
     if brief.style:
         merit += brief.style.weight * brief.style.scores([text])[0]

@@ -7,7 +7,7 @@ from itertools import count
 
 import httpx
 
-from tests.app.server.running import command, connect, running
+from tests.app.server.running import TALK, command, connect, crowd, running
 
 TOKEN = "a-token-of-some-length"
 
@@ -64,3 +64,18 @@ def test_a_kill_among_writes_loses_nothing_acknowledged_and_repeats_add_no_dupli
         assert {client.post("/v1/rooms/den/messages", json={"messages": b}).json()["added"] for b in sent} <= {0, 3}
         final = client.get("/v1/rooms/den/messages?last=5000").json()["messages"]
     assert ids([final]) == ids(sent) and all(said["link"] for said in final)
+
+
+def test_several_workers_give_each_request_the_reply_that_it_gets_alone(tiny_model, tmp_path):
+    asked = [{"messages": TALK[: 2 + seed % 3], "speaker": "bob", "seed": seed} for seed in range(12)]
+    with (
+        command("--db", tmp_path / "store.db", "--model", tiny_model, "--workers", 3) as (_, address),
+        connect(address) as client,
+        ThreadPoolExecutor(6) as pool,
+    ):
+
+        def reply(body):
+            return client.post("/v1/reply", json=body).raise_for_status().json()
+
+        assert [*pool.map(reply, asked)] == [*map(reply, asked)]
+        assert set(crowd(address, 4, 8)) == {200}

@@ -27,10 +27,10 @@ def test_with_fresh_adapters_every_branch_has_the_logits_of_transformers(
     _, prompt, memory = posed(encoder, decoder)
     replies = [[5, 6, 7], [8, 9]]
     batch = pack([(prompt, replies)])
-    logits = decoder.backbone.head(decoder(*batch[:3], memory))[0]
+    logits = decoder.backbone.model.head(decoder(*batch[:3], memory))[0]
     reference = AutoModelForCausalLM.from_pretrained(pretrained / backbone)
-    for branch, reply in enumerate(replies, 1):
-        ours = logits[(batch.branches[0] == 0) | (batch.branches[0] == branch)]
+    for end, reply in zip(batch.ends[0], replies, strict=True):
+        ours = logits[batch.visible[0, end]]
         torch.testing.assert_close(ours, reference(torch.tensor([prompt + reply])).logits[0], atol=1e-4, rtol=1e-4)
 
 
@@ -39,11 +39,11 @@ def test_cached_and_uncached_decoding_agree(new_encoder, new_decoder, backbone, 
     decoder = new_decoder(encoder := new_encoder(), backbone, noise=0.2)
     scene, prompt, memory = posed(encoder, decoder)
     end = decoder.prompter.newline
-    replies = [[300, end], [301, 302, 303, end], [304, 305, 306, 307, 308, end]]
+    replies = [[300, end], [301, 302, 303, end], [301, 302, 306, 303, 308, end], [304, 302, 303, end], [300, end]]
     steps = iter([[reply[step] for reply in replies if step < len(reply)] for step in range(6)])
     monkeypatch.setattr(sampling, "choose", lambda *_: torch.tensor(next(steps)).unsqueeze(1))
     sampler = sampling.Sampler(decoder, decoder.prompt(scene), memory, 20)
-    samples = sampler.sample([[]] * 3, 1.0, torch.Generator(), None)
+    samples = sampler.sample([[]] * 5, 1.0, torch.Generator(), None)
     for found, reply in zip(samples, replies, strict=True):
         batch = pack([(prompt, [reply])])
         states = decoder(*batch[:3], memory).detach()

@@ -37,11 +37,11 @@ def test_a_tiny_encoder_overfits_a_tiny_room(new_encoder, tmp_path):
 def test_a_tiny_decoder_overfits_a_tiny_set_and_its_frozen_parts_stay(new_encoder, new_decoder, tmp_path):
     decoder = new_decoder(encoder := new_encoder())
     found = list(examples(encoder, [TALK]))
-    frozen = [checkpoint.fingerprint(part.state_dict()) for part in (encoder, decoder.backbone)]
+    frozen = [checkpoint.fingerprint(part.state_dict()) for part in (encoder, decoder.backbone.model)]
     assert perplexity(encoder, decoder, found) > 100
     fit(SkillTask(encoder, decoder, found, 4, Schedule(steps=250, rate=4e-3)), tmp_path / "snapshot")
     assert perplexity(encoder, decoder, found) < 5
-    assert [checkpoint.fingerprint(part.state_dict()) for part in (encoder, decoder.backbone)] == frozen
+    assert [checkpoint.fingerprint(part.state_dict()) for part in (encoder, decoder.backbone.model)] == frozen
 
 
 def test_a_targets_own_text_and_later_messages_change_none_of_the_states_that_predict_it(new_encoder, new_decoder):

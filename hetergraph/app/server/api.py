@@ -20,7 +20,7 @@ router = APIRouter(tags=["Replies"])
 @router.post("/v1/reply")
 async def reply(request: Request, service: Served, body: requests.Request) -> Response:
     """Write a reply to the given messages. Nothing is read from the store, or written to it."""
-    return rooms.as_json(await service.writer.run(request, lambda _: service.reply(body.room(), body)))
+    return rooms.as_json(await service.replier.run(request, lambda _: service.reply(body.room(), body)))
 
 
 async def health() -> dict[str, str]:

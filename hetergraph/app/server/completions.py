@@ -39,7 +39,7 @@ async def read_model(model: str) -> dict[str, Any]:
 async def complete_chat(request: Request, service: Served, chat: Chat) -> Response:
     """A message's `name` is its speaker. A choice's `hetergraph` key holds its reply record, with its sources."""
     _check_model(chat.model)
-    completion = await service.writer.run(request, lambda _: _completion(service, chat))
+    completion = await service.replier.run(request, lambda _: _completion(service, chat))
     if not chat.stream:
         return JSONResponse(completion)
     with_usage = bool(chat.stream_options and chat.stream_options.include_usage)

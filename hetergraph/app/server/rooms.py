@@ -141,7 +141,7 @@ async def reply_in_room(request: Request, service: Served, room: Name, body: Ask
         stored = Stored(service.address, room)
         return service.reply(window, body, [stored], stored.profile(speaker.id))
 
-    return as_json(await service.writer.run(request, job))
+    return as_json(await service.replier.run(request, job))
 
 
 def _utterances(store: Store, room: str, arrivals: list[Arrival]) -> list[Utterance]:

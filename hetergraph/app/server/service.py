@@ -28,38 +28,49 @@ MOST_ITEMS = 5_000  # of knowledge in one request: indexing them holds up the qu
 
 
 class Worker:
-    """One thread, with its own connection to the store, that does one job at a time in order of arrival."""
+    """Threads, each with its own connection to the store, that take jobs in order of arrival."""
 
-    def __init__(self, thread: ThreadPoolExecutor, store: Store) -> None:
-        self._thread, self._store, self._turn = thread, store, asyncio.Lock()
+    def __init__(self, threads: Sequence[tuple[ThreadPoolExecutor, Store]]) -> None:
+        self._idle, self._turn = list(threads), asyncio.Semaphore(len(threads))
 
     async def run(self, request: Request, job: Callable[[Store], T]) -> T:
         """A job whose client has left by its turn is dropped."""
         async with self._turn:
             if await request.is_disconnected():
                 raise ClientDisconnect
-            return await asyncio.wrap_future(self._thread.submit(job, self._store))
+            thread, store = self._idle.pop()
+            try:
+                return await asyncio.wrap_future(thread.submit(job, store))
+            finally:
+                self._idle.append((thread, store))
 
 
 @contextmanager
-def worker(address: str) -> Iterator[Worker]:
+def _connected(address: str) -> Iterator[tuple[ThreadPoolExecutor, Store]]:
     with ThreadPoolExecutor(1) as thread:
         opened = ExitStack()
         store = thread.submit(lambda: opened.enter_context(open_store(address, create=True))).result()
         try:
-            yield Worker(thread, store)
+            yield thread, store
         finally:
             thread.submit(opened.close).result()
 
 
+@contextmanager
+def worker(address: str, threads: int = 1) -> Iterator[Worker]:
+    with ExitStack() as stack:
+        yield Worker([stack.enter_context(_connected(address)) for _ in range(threads)])
+
+
 @dataclass(frozen=True)
 class Service:
-    """The engine is not thread-safe: use it only in the jobs of `writer`."""
+    """`writer` has one thread, so that messages are stored and linked in order."""
 
     engine: "Engine"
     address: str  # the store's
     writer: Worker
     reader: Worker
+    replier: Worker
     knowledge: Sequence[Knowledge] = ()
     profile: Profile | None = None
 

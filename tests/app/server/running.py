@@ -33,7 +33,7 @@ def running(engine, db, knowledge=(), profile=None, **rules):
     """Yields a client."""
     with socket.create_server(("127.0.0.1", 0)) as listener, worker(str(db)) as writer, worker(str(db)) as reader:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        service = Service(engine, str(db), writer, reader, knowledge, profile)
+        service = Service(engine, str(db), writer, reader, writer, knowledge, profile)
         serving = server(service, Rules(**{"most_bytes": 100_000, "queue": 8} | rules))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=serving.run, args=([listener],))
