@@ -7,7 +7,6 @@ LOG is a real chat of 700 messages or more, and GGUF the backbone as a Q8_0 file
 
 import argparse
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,6 @@ from pathlib import Path
 from statistics import fmean, median
 from unittest.mock import patch
 
-import psutil
 import torch
 from msgspec.structs import replace
 from transformers import AutoModelForCausalLM
@@ -32,6 +30,7 @@ from hetergraph.model.hub import best_dtype, fetch
 from hetergraph.model.sampling import Sampler
 from hetergraph.training.examples import examples
 from tests.app.server.running import command, connect
+from tests.benchmarks.commands import measured
 
 WRITTEN, PROMPT, MESSAGES, ROOMS, LATER = 20, 150, 50, 6, 3
 BARE = f"""
@@ -162,23 +161,12 @@ def clients(log, _):
         print(f"eight clients, --workers {workers}: {rate(8, workers) / alone:.2f} times as many")
 
 
-def peak(program):
-    """Seconds and gigabytes."""
-    start, most = time.perf_counter(), 0
-    process = psutil.Popen(program, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        most = max(most, process.memory_info().rss)
-        time.sleep(0.01)
-    assert process.returncode == 0, program
-    return time.perf_counter() - start, most / 1e9
-
-
 def start(log, _):
     [said] = stretches(log, 1, MESSAGES)
     with tempfile.NamedTemporaryFile("w", suffix=".log") as file:
         print(*(f"[12:00] <{u.speaker}> {u.text}" for u in said), sep="\n", file=file, flush=True)
         programs = [["-m", "hetergraph", "reply", file.name, "--speaker", "helper"], ["-c", BARE]]
-        runs = [[peak([sys.executable, *program]) for program in programs] for _ in range(3)]
+        runs = [[measured(*program) for program in programs] for _ in range(3)]
     (ours, memory), (bare, its_memory) = (map(median, zip(*each, strict=True)) for each in zip(*runs, strict=True))
     print(f"one-shot reply: {ours:.1f} s, {memory:.2f} GB; bare script: {bare:.1f} s, {its_memory:.2f} GB")
     print(f"{bare / ours:.2f} times as fast")
