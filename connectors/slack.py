@@ -7,7 +7,7 @@ from functools import partial
 from sys import intern
 from typing import Any
 
-from msgspec import Raw, field, json
+from msgspec import Raw, json
 
 from hetergraph.connectors.documents import Entry, document
 from hetergraph.connectors.drafts import Reading
@@ -41,14 +41,17 @@ class Profile(Entry):
 
 class User(Profile, kw_only=True):
     id: str
-    is_bot: bool = False
-    profile: Profile = field(default_factory=Profile)
+    is_bot: bool | None = None
+    profile: Profile | None = None
+
+    def shown(self) -> str | None:
+        return (self.profile and (self.profile.display_name or self.profile.real_name)) or super().shown()
 
 
 class Channel(Entry):
     id: str
     name: str | None = None
-    members: list[str] = field(default_factory=list)
+    members: list[str] | None = None
 
 
 class Attachment(Entry):
@@ -94,14 +97,14 @@ class Workspace:
         users = document(file, list[User]) if (file := listed.pop("users.json")) else []
         channels = [channel for file in listed.values() if file for channel in document(file, list[Channel])]
         self.names = {"USLACKBOT": "Slackbot"}
-        self.names |= {
-            user.id: user.profile.display_name or user.profile.real_name or user.shown() or user.id for user in users
-        }
+        self.names |= {user.id: user.shown() or user.id for user in users}
         self.bots = {"USLACKBOT", *(user.id for user in users if user.is_bot)}
         self.channels = {name: channel for channel in channels for name in (channel.id, channel.name)}
 
     def title(self, channel: Channel) -> str:
-        return channel.name or ", ".join(self.names.get(member, member) for member in channel.members) or channel.id
+        return (
+            channel.name or ", ".join(self.names.get(member, member) for member in channel.members or ()) or channel.id
+        )
 
     def plain(self, text: str, mentioned: list[str]) -> str:
         """The text as a reader saw it. The people that it mentions are added to `mentioned`."""

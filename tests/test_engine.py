@@ -8,7 +8,7 @@ from hetergraph.connectors import read
 from hetergraph.conversation import REACH, Reply, Source, Triple
 from hetergraph.data import SAMPLE, WEIGHTS
 from hetergraph.graph.schema import ABOUT, DRAW_ON, KNOW, NODE_TYPES
-from hetergraph.model import decoder
+from hetergraph.model import backbone
 from tests.tiny import chatter, room
 
 
@@ -67,7 +67,7 @@ def test_a_wrong_name_is_refused_with_the_nearest(engine, arguments, message):
 
 
 def test_a_reply_is_written_in_bfloat16_where_the_hardware_has_it(tiny_model, monkeypatch):
-    monkeypatch.setattr(decoder, "best_dtype", lambda device: torch.bfloat16)
+    monkeypatch.setattr(backbone, "best_dtype", lambda device: torch.bfloat16)
     halved = Engine.load(tiny_model)
     assert all(math.isfinite(candidate.score) for candidate in halved.reply(chatter(20), "ann").candidates)
     assert {parameter.dtype for parameter in halved.decoder.parameters()} == {torch.bfloat16}

@@ -31,7 +31,7 @@ POINTING = Schedule(steps=200, rate=1e-3, subject="copy heads")
 PAGES = 50  # dialogues, and as many documents, to pre-train the copy heads on
 WIZARDS = 1100
 WRITTEN_PERSONAL, SPOKEN_PERSONAL = 600, 240
-SHARED_GOAL, OWN_GOAL = 560, 400  # lessons of each goal: for the adapter that all start from, then for its own
+SHARED_GOAL, OWN_GOAL = 560, 200  # lessons of each goal: for the adapter that all start from, then for its own
 CONSOLED = 48  # messages that the teacher answers
 RATE, GENTLE_RATE = 1e-3, 4e-4
 

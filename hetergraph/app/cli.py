@@ -1,6 +1,5 @@
 """The command's entry point. Commands import torch and the like only when they run."""
 
-import atexit
 import gc
 import os
 import sys
@@ -35,9 +34,8 @@ def hetergraph(
 def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     warnings.filterwarnings("ignore", category=FutureWarning, module="torch")  # raised by importing torch-geometric
-    # Importing the models makes a million lasting objects. Searching them for cycles, then and at exit, takes seconds.
+    # Importing the models makes a million lasting objects. Searching them for cycles meanwhile takes a second.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app()

@@ -10,10 +10,10 @@ def channel(save: Save, *messages: dict[str, Any], folder: str = "general") -> R
         "users.json",
         [
             {"id": "U1", "name": "imke", "profile": {"display_name": "", "real_name": "Imke"}},
-            {"id": "U2", "name": "dov"},
+            {"id": "U2", "name": "dov", "profile": None, "is_bot": None},
         ],
     )
-    save("channels.json", [{"id": "C1", "name": "general"}])
+    save("channels.json", [{"id": "C1", "name": "general", "members": None}])
     save("dms.json", [{"id": "D1", "members": ["U1", "U2"]}])
     day = [{"type": "message", "user": "U1", "ts": f"170000000{n}.000100", **each} for n, each in enumerate(messages)]
     [room] = read(save(f"{folder}/2023-11-14.json", day).parents[1])
