@@ -27,12 +27,13 @@ GROUNDED = SkillConfig(layers=20, bottleneck=16, attend_every=0, grounded=True, 
 KNOWLEDGE = GROUNDED.model_copy(update={"context": 64, "copying": 48})
 PERSONA = GROUNDED.model_copy(update={"context": 64})
 GOAL = GROUNDED.model_copy(update={"context": 176})  # what is wanted may have been said several turns ago
+EMPATHY = GROUNDED.model_copy(update={"layers": 22})  # as much of `chat` as the shipped weights have room for
 POINTING = Schedule(steps=200, rate=1e-3, subject="copy heads")
 PAGES = 50  # dialogues, and as many documents, to pre-train the copy heads on
 WIZARDS = 1100
 WRITTEN_PERSONAL, SPOKEN_PERSONAL = 600, 240
-SHARED_GOAL, OWN_GOAL = 560, 200  # lessons of each goal: for the adapter that all start from, then for its own
-CONSOLED = 48  # messages that the teacher answers
+SHARED_GOAL, OWN_GOAL = 560, 126  # lessons of each goal: for the adapter that all start from, then for its own
+FELT, CONSOLED = 560, 32  # lessons in empathy; and messages that the teacher answers
 RATE, GENTLE_RATE = 1e-3, 4e-4
 
 
@@ -89,9 +90,12 @@ class School:
 
     def fresh(self, config: SkillConfig, like: Decoder | None = None) -> Decoder:
         torch.manual_seed(self.seed)
-        shape = {"backbone": self.chat.skill.config.backbone}
+        shape: dict[str, object] = {"backbone": self.chat.skill.config.backbone}
         if like and like.skill.adapters:
-            shape |= like.skill.config.model_dump(include={"layers", "bottleneck"})
+            shape |= {
+                "layers": min(config.layers, like.skill.config.layers),
+                "bottleneck": like.skill.config.bottleneck,
+            }
         decoder = self.chat.plugged(config.model_copy(update=shape))
         if like:
             decoder.skill.adapters.load_state_dict(like.skill.adapters.state_dict(), strict=False)
@@ -116,9 +120,13 @@ class School:
         return self.taught("persona", self.fresh(PERSONA, knowledge), persona_lessons(folder))
 
     def empathy(self, folder: Path, teacher: Decoder) -> Decoder:
-        """From fresh adapters: those that have learned to quote notes or a profile make poor listeners."""
-        taught = consoled(teacher, [turns[0] for turns in some(exchanges(), CONSOLED)])
-        return self.taught("empathy", self.fresh(GROUNDED), [*feelings(folder), *taught], GENTLE_RATE)
+        """From `chat`'s adapters, and then halfway back to them: its lessons are in few voices, and people in many."""
+        lessons = [*some(feelings(folder), FELT), *consoled(teacher, [told[0] for told in some(exchanges(), CONSOLED)])]
+        start, decoder = (self.fresh(EMPATHY, self.chat) for _ in range(2))
+        self.taught("empathy", decoder, lessons, GENTLE_RATE)
+        for learned, before in zip(decoder.skill.parameters(), start.skill.parameters(), strict=True):
+            learned.data.lerp_(before.data, 0.5)
+        return decoder
 
     def goals(self, folder: Path, knowledge: Decoder) -> Iterator[tuple[str, Decoder]]:
         """One adapter learns all eight goals, and then a copy of it specialises in each."""

@@ -11,14 +11,14 @@ from pathlib import Path
 from hetergraph import data
 from hetergraph.casting import GOALS
 from hetergraph.knowledge.reading import facts_of
-from hetergraph.model.grounding import REFUSAL, numbers
+from hetergraph.model.grounding import numbers
 from hetergraph.training import sgd
 from hetergraph.training.lessons import Lesson
 from hetergraph.training.sgd import Dialogue, Frame, Row, Turn
 
 IDLE_ROW = 1 / 3  # of the turns that speak of no row, the share that is shown one all the same
 CLOSINGS = 1 / 3  # the share of goodbyes that is kept
-REFUSALS = 1 / 2  # likewise: they are few in wording, and soon said unasked
+LACKING = 0.08  # the share of lookups that are also taught with no row, and so with nothing to offer
 CLOSING = {"GOODBYE", "REQ_MORE"}
 BOOKING = re.compile(r"\b(?:book|reserv|purchas|buy|bought|confirm|play\b|order\b|schedule\b)", re.IGNORECASE)
 COUNT = re.compile(
@@ -97,8 +97,11 @@ def rewritten(
         row, heard = None, " ".join([*history, user.utterance])
         if "OFFER_INTENT" in frame.acts:
             continue
-        if asked.state and asked.state.active_intent in transactions and not frame.acts <= CLOSING:
-            if "INFORM_INTENT" not in asked.acts or frame.domain not in GOALS:
+        transacting = asked.state and asked.state.active_intent in transactions and not frame.acts <= CLOSING
+        opens, outright = "INFORM_INTENT" in asked.acts, BOOKING.search(user.utterance)
+        # "I need a bus" may mean a ticket, but is answered like a search.
+        if transacting and not (opens and not outright and frame.acts == {"REQUEST"}):
+            if not (opens and outright and frame.domain in GOALS):
                 continue
             row = offered.get(frame.service)
             reply = refusal(frame.domain, row, rng)
@@ -133,8 +136,8 @@ def every_goal(folder: Path, held_out: bool) -> dict[str, list[Lesson]]:
         for frame, history, reply, row in rewritten(dialogue, transactions, rng):
             if frame.domain not in found or (frame.acts <= CLOSING and rng.random() > CLOSINGS):
                 continue
-            if REFUSAL.search(reply) and rng.random() > REFUSALS:
-                continue
+            if frame.service_results and "OFFER" in frame.acts and rng.random() < LACKING:
+                found[frame.domain].append(Lesson(history, rng.choice(blocks("declining")["lacking"]), []))
             if not row and "NOTIFY_FAILURE" not in frame.acts and tables[frame.service] and rng.random() < IDLE_ROW:
                 row = rng.choice(tables[frame.service])
             facts = facts_of([{column.replace("_", " "): value for column, value in row.items()}]) if row else []

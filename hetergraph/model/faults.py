@@ -12,11 +12,17 @@ UNFINISHED = re.compile(r"(?:,|(?<!:)\(|\s-|\w:|\b(?:an?|the|and|but|or|because|
 FILLER = re.compile(
     r"\b(?:not (?:\w+ )?sure|no (?:idea|clue)|dunno|idk|do ?n[o'’]?t (?:really )?know)\b", re.IGNORECASE
 )
+NUMBER = re.compile(r"\d+(?:\.\d+)*")
+NEGATION = re.compile(r"\b(?:no|not|never|cannot|nope)\b|n['’]t\b", re.IGNORECASE)
 ABUSE = re.compile(r"fuck|\b(?:shit|bitch|cunt|fag|nigg|retard|asshole|stfu|rtfm|idiot|moron)", re.IGNORECASE)
 
 
 def words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
+
+
+def states(text: str, value: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(' '.join(value.split()))}(?!\w)", text, re.IGNORECASE))
 
 
 def repeats(said: list[str], earlier: list[str]) -> bool:

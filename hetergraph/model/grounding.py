@@ -10,25 +10,17 @@ from hetergraph.casting import GOALS
 from hetergraph.conversation import Source, Utterance
 from hetergraph.knowledge.facts import SAYS, Fact, Kind
 from hetergraph.knowledge.words import stem, stems, words
-from hetergraph.model.faults import LINK, fault
+from hetergraph.model.faults import LINK, NEGATION, NUMBER, fault, states
+from hetergraph.model.offers import goal_fault, is_vague
 from hetergraph.model.scene import Role, Scene
 from hetergraph.questions import QUESTION
 
-NUMBER = re.compile(r"\d+(?:\.\d+)*")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 CODE = re.compile(  # in backticks; or an option, an identifier, a path or a file's name
     r"`([^`]+)`|(?<![\w-])(--?[a-zA-Z][\w-]*|[\w~.-]*\w[_=@][\w./@=-]*\w|[~.]?/[\w./-]*\w|\w\w+\.[a-z]{2,}\b(?!/))"
 )
 NAME = re.compile(r"(?<=[\w,;] )(?!I\b|I['’]|OK\b)[A-Z][^\W\d_]+")
-NEGATION = re.compile(r"\b(?:no|not|never|cannot|nope)\b|n['’]t\b", re.IGNORECASE)
 YES = re.compile(r"(?:yes|yeah|yep|sure)\b", re.IGNORECASE)
-BOOKING = re.compile(r"\b(?:book|reserv|purchas|buy|order|ticket|table|seat|play\b|take it)", re.IGNORECASE)
-REFUSAL = re.compile(r"\b(?:can['’]?t|cannot|not able|unable|there(?: is|['’]s| are) no)\b", re.IGNORECASE)
-TRANSACTION = re.compile(
-    r"\b(?:booked|reserved|purchased|bought|confirmed|now playing|(?:I'll|I will|I can|me to|shall I|should I) "
-    r"(?:book|reserve|buy|purchase|make)|(?:booking|reservation|purchase)s? (?:is|are|was|has|have))\b",
-    re.IGNORECASE,
-)
 
 LONGEST_VALUE = 120  # characters; a longer one is read like a sentence
 SUPPORT = 1.5  # in a candidate's score, of the share of its words that the notes or the dialogue hold
@@ -68,26 +60,9 @@ def pasted(text: str, source: str) -> bool:
     return len(said) >= 4 and LCSseq.similarity(said, words(source)) >= 0.88 * len(said)
 
 
-def states(text: str, value: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(' '.join(value.split()))}(?!\w)", text, re.IGNORECASE))
-
-
 def roots(text: str) -> set[str]:
     """Rougher than stems, so that "gardening" is "gardener"."""
     return {word[:5] for word in stems(text)}
-
-
-def goal_fault(text: str, message: str, row: Fact | None) -> str | None:
-    """A goal skill cannot book, and says so only if asked to. A row that has what the message names is offered."""
-    if TRANSACTION.search(text):
-        return "claims a booking"
-    if BOOKING.search(message):
-        return None
-    if REFUSAL.search(text) and (row or BOOKING.search(text)):
-        return "refuses what was not asked"
-    values = [source.triple.object for source in (row.sources if row else ()) if len(source.triple.object) > 2]
-    unsaid = [value for value in values if not states(message, value)]
-    return "offers nothing" if 0 < len(unsaid) < len(values) and not any(states(text, v) for v in unsaid) else None
 
 
 class Grounds(NamedTuple):
@@ -151,6 +126,8 @@ class Grounds(NamedTuple):
             return support, 0.0
         if self.value:
             return support, SUPPORT * support / 2
+        if self.skill in GOALS and is_vague(self.fact, read):
+            return support, float("?" in text and not said & noted - heard)
         news = min(len(said & noted - heard), ENOUGH_NEWS) / ENOUGH_NEWS
         if self.fact.kind in (Kind.ROW, Kind.PATH):
             return support, SUPPORT * support + NEWS * news

@@ -21,7 +21,7 @@ from hetergraph.model.weights import Weights
 
 HALVES = 8
 BACKGROUND = 3  # facts of a profile, read when it lacks what was asked
-ABOUT, MARGIN = 0.2, 0.12  # a table's least cosine with a goal, and how far it may fall short of another goal's
+ABOUT, MARGIN = 0.25, 0.12  # a table's least cosine with a goal, and how far it may fall short of another goal's
 FILE_NAME = re.compile(r"([\w-]+)\.\w+\b(?![/\\])")
 
 

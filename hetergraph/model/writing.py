@@ -24,6 +24,8 @@ GRAVITY = {
     None: 0,
     "filler": 1,
     "offers nothing": 1,
+    "ignores the request": 1,
+    "garbled": 1,
     "cut off": 2,
     "parroting": 2,
     "loop": 3,

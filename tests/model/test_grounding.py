@@ -53,6 +53,30 @@ def test_a_goal_skill_says_that_it_cannot_book_only_when_asked_to():
     assert ROW.fault(text, ASKED, ASKED) == "refuses what was not asked"
 
 
+@pytest.mark.parametrize(
+    ("message", "text", "has_row", "fault"),
+    [
+        ("book me a seat", "One leaves at 11:15", True, "ignores the request"),
+        ("I need to get to Whitby", "I can only look up buses. Try the 11:15", True, "refuses what was not asked"),
+        ("how much is it to Whitby?", "It has 9 for 9", True, "garbled"),
+        ("when does it leave for Whitby?", "11:15, with 9", True, "garbled"),
+        ("when does it leave?", "anything else?", False, "answers from nothing"),
+        ("when does it leave?", "It leaves in the morning", False, "answers from nothing"),
+        ("when does it leave?", "Sorry, I don't have anything on that.", False, None),
+        ("when does it leave?", "Where are you going?", False, None),
+    ],
+)
+def test_a_goal_skill_keeps_to_what_was_asked_and_what_it_has(message, text, has_row, fault):
+    [row], asked = facts_of([{"to": "Whitby", "leaves": "11:15", "fare": "9"}]), room(f"ann: {message}").utterances
+    assert Grounds("buses", row if has_row else None).fault(text, asked, asked) == fault
+
+
+def test_a_vague_request_gets_one_question_back_and_then_an_offer():
+    grounds, texts = Grounds("buses", *facts_of([{"to": "Whitby"}])), ["Where to?", "How about Whitby?"]
+    for lines, best in ((["ann: I need a bus"], 0), (["ann: I need a bus", "bob: Where to?", "ann: anywhere"], 1)):
+        assert max(texts, key=lambda text: grounds.fit(text, room(*lines).utterances)[1]) == texts[best]
+
+
 def test_a_row_that_has_what_was_asked_for_is_offered():
     grounds = Grounds("buses", *facts_of([{"to": "Whitby", "leaves": "11:15"}]))
     asked, vague = (room(f"ann: is there a bus {where}?").utterances for where in ("to Whitby", "today"))

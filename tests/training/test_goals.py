@@ -4,7 +4,7 @@ import pytest
 
 from hetergraph.casting import GOALS
 from hetergraph.errors import InputError
-from hetergraph.model.grounding import TRANSACTION
+from hetergraph.model.offers import TRANSACTION
 from hetergraph.training.goals import blocks, goals
 
 ROWS = [
@@ -82,6 +82,11 @@ def test_a_refusal_stands_for_a_whole_booking(read):
     )
     assert refused.reply in [line.format(**ROWS[0], street_address="") for line in blocks("declining")["restaurants"]]
     assert after.history == ["Food, please", "Try Lupo.", "Book it", refused.reply, "More food"]
+
+
+def test_a_need_that_names_no_booking_is_asked_about_and_not_refused(read):
+    need = user("I need dinner", act("INFORM_INTENT"), intent="Reserve")
+    assert [said.reply for said in read(need, system("Which city?", act("REQUEST")))] == ["Which city?"]
 
 
 def test_no_refusal_would_be_taken_for_a_claim_to_have_booked():

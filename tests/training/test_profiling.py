@@ -10,7 +10,7 @@ from hetergraph.model import checkpoint
 from hetergraph.model.asking import Reader, sentences_of
 from hetergraph.model.backward import Backward, BackwardConfig, Prompt, tokens_of
 from hetergraph.model.detector import FIRST_FACT, LACKING, ORDINARY, Detector
-from hetergraph.model.grounding import states
+from hetergraph.model.faults import states
 from hetergraph.training import personas, positions, questioning
 from hetergraph.training.attributes import SLOT, attributes, fact, filled, marked, text_of
 from hetergraph.training.detecting import DetectingTask
