@@ -10,7 +10,7 @@ from hetergraph.casting import GOALS
 from hetergraph.conversation import Source, Utterance
 from hetergraph.knowledge.facts import SAYS, Fact, Kind
 from hetergraph.knowledge.words import stem, stems, words
-from hetergraph.model.faults import LINK, NEGATION, NUMBER, fault, states
+from hetergraph.model.faults import LINK, NEGATION, NUMBER, fault, gravest, states
 from hetergraph.model.offers import goal_fault, is_vague
 from hetergraph.model.scene import Role, Scene
 from hetergraph.questions import QUESTION
@@ -27,6 +27,7 @@ SUPPORT = 1.5  # in a candidate's score, of the share of its words that the note
 NEWS = 0.8  # of telling what the notes hold and the dialogue does not
 ENOUGH_NEWS = 5  # words
 PASTING = 1.6
+ASKING = 0.4  # of a question in return to a vague request
 
 
 def numbers(text: str) -> set[str]:
@@ -105,8 +106,6 @@ class Grounds(NamedTuple):
         # An earlier offer was of another row, and its values must not be given out as this one's.
         heard = [said for said in read if self.skill not in GOALS or said.speaker_id == read[-1].speaker_id]
         known = " ".join([notes, *(said.speaker for said in read), *(said.text for said in heard)])
-        if self.skill in GOALS and (flaw := goal_fault(text, read[-1].text, self.fact)):
-            return flaw
         if YES.match(text) and not NEGATION.search(text) and self.denies(read[-1].text):
             return "drops a negation"
         if self.value and not states(text, self.value):
@@ -115,7 +114,10 @@ class Grounds(NamedTuple):
         if roots(text) & unasked - roots(read[-1].text):
             return "tells an unasked fact"
         unrepeated = [] if self.fact and self.fact.kind in (Kind.PROFILE, Kind.ROW) else read[-1:]
-        return invention(text, known) or fault(text, earlier, notes=notes, unrepeated=unrepeated)
+        return gravest(
+            goal_fault(text, read[-1].text, self.fact) if self.skill in GOALS else None,
+            invention(text, known) or fault(text, earlier, notes=notes, unrepeated=unrepeated),
+        )
 
     def fit(self, text: str, read: Sequence[Utterance]) -> tuple[float, float]:
         """The share of the reply's words of substance that it was given, and what the facts add to its score."""
@@ -127,7 +129,7 @@ class Grounds(NamedTuple):
         if self.value:
             return support, SUPPORT * support / 2
         if self.skill in GOALS and is_vague(self.fact, read):
-            return support, float("?" in text and not said & noted - heard)
+            return support, ASKING * ("?" in text and not said & noted - heard)
         news = min(len(said & noted - heard), ENOUGH_NEWS) / ENOUGH_NEWS
         if self.fact.kind in (Kind.ROW, Kind.PATH):
             return support, SUPPORT * support + NEWS * news

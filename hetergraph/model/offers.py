@@ -48,7 +48,7 @@ def goal_fault(text: str, message: str, row: Fact | None) -> str | None:
         return None
     if REFUSAL.search(text) and (row or BOOKING.search(text)):
         return "refuses what was not asked"
-    values = [source.triple.object for source in (row.sources if row else ()) if len(source.triple.object) > 2]
+    values = [source.triple.object for source in (row.sources if row else ()) if len(source.triple.object) > 1]
     unsaid = [value for value in values if not states(message, value)]
     return "offers nothing" if 0 < len(unsaid) < len(values) and not any(states(text, v) for v in unsaid) else None
 

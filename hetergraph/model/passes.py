@@ -1,5 +1,6 @@
 """One reply's passes through the decoder, in whichever runtime is fastest here."""
 
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -62,7 +63,8 @@ class PreparedPass:
         self.binding.clear_binding_outputs()
         self.binding.bind_output("states")
         self.binding.bind_output("chances")
-        (_, _, width), address, stride = self.held.shape, self.held.ctypes.data, self.held.strides[0]
+        (_, capacity, width), address, stride = self.held.shape, self.held.ctypes.data, self.held.strides[0]
+        assert length <= capacity
         for number in range(len(self.held)):
             place = ("cpu", 0, np.float32, (1, length, width), address + number * stride)
             self.binding.bind_input(f"held{number}", *place)
@@ -82,16 +84,24 @@ class PreparedPass:
             torch.set_num_threads(threads)
 
 
+def opened(decoder: Decoder) -> Any:
+    """None if the cache is read-only, full or damaged. A damaged graph is made anew next time."""
+    graph = None
+    try:
+        return open_session(graph := prepare(decoder))
+    except Exception as error:  # the runtime's errors have no class in common
+        if graph:
+            shutil.rmtree(graph.parent, ignore_errors=True)
+        stderr.print(f"Replies are slower without the prepared model: {str(error).partition(chr(10))[0]}")
+        return None
+
+
 def session(decoder: Decoder) -> Any:
     """The backbone's graph, or None where torch writes."""
     sessions = decoder.backbone.sessions
     with opening:
         if decoder.backbone.rounds and decoder.attending not in sessions:
-            try:
-                sessions[decoder.attending] = open_session(prepare(decoder))
-            except OSError as error:
-                stderr.print(f"The prepared model cannot be kept, so replies are slower: {error}")
-                sessions[decoder.attending] = None
+            sessions[decoder.attending] = opened(decoder)
     return sessions.get(decoder.attending)
 
 

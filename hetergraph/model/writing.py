@@ -11,7 +11,7 @@ import torch
 from hetergraph.conversation import Candidate, Utterance
 from hetergraph.model.bridge import Memory
 from hetergraph.model.decoder import Decoder
-from hetergraph.model.faults import FILLER, fault
+from hetergraph.model.faults import FILLER, fault, gravest, gravity
 from hetergraph.model.grounding import Grounds
 from hetergraph.model.prompt import Prompt, one_line
 from hetergraph.model.sampling import Sample, Sampler, longest
@@ -20,16 +20,6 @@ from hetergraph.model.styles import Style
 CANDIDATES = 8
 TEMPERATURES = (0.55, 0.8, 1.1)  # a further, bolder round follows only if too few candidates are sound
 FIT_WEIGHT = 4
-GRAVITY = {
-    None: 0,
-    "filler": 1,
-    "offers nothing": 1,
-    "ignores the request": 1,
-    "garbled": 1,
-    "cut off": 2,
-    "parroting": 2,
-    "loop": 3,
-}  # any other fault is graver still
 
 
 class Brief(NamedTuple):
@@ -47,7 +37,7 @@ def judge(found: Sample, brief: Brief, grounded: bool) -> Candidate:
     text, unfinished = found.text, None if found.finished else "cut off"
     if grounded:
         read = [line.utterance for line in brief.prompt.lines]
-        flaw = brief.grounds.fault(text, read, brief.earlier) or unfinished
+        flaw = gravest(brief.grounds.fault(text, read, brief.earlier), unfinished)
         fit, merit = brief.grounds.fit(text, read)
     else:
         flaw = fault(text, brief.earlier) or unfinished or ("filler" if FILLER.search(text) else None)
@@ -71,4 +61,4 @@ def write(decoder: Decoder, brief: Brief, wanted: int, generator: torch.Generato
                 candidates[key] = judge(found, brief, decoder.skill.config.grounded)
         if sum(candidate.fault is None for candidate in candidates.values()) >= wanted:
             break
-    return sorted(candidates.values(), key=lambda c: (GRAVITY.get(c.fault, len(GRAVITY)), -c.score))
+    return sorted(candidates.values(), key=lambda c: (gravity(c.fault), -c.score))

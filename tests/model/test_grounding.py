@@ -56,6 +56,7 @@ def test_a_goal_skill_says_that_it_cannot_book_only_when_asked_to():
 @pytest.mark.parametrize(
     ("message", "text", "has_row", "fault"),
     [
+        ("book me a seat", "One leaves at 12:30", True, "invented number"),
         ("book me a seat", "One leaves at 11:15", True, "ignores the request"),
         ("I need to get to Whitby", "I can only look up buses. Try the 11:15", True, "refuses what was not asked"),
         ("how much is it to Whitby?", "It has 9 for 9", True, "garbled"),
@@ -69,6 +70,14 @@ def test_a_goal_skill_says_that_it_cannot_book_only_when_asked_to():
 def test_a_goal_skill_keeps_to_what_was_asked_and_what_it_has(message, text, has_row, fault):
     [row], asked = facts_of([{"to": "Whitby", "leaves": "11:15", "fare": "9"}]), room(f"ann: {message}").utterances
     assert Grounds("buses", row if has_row else None).fault(text, asked, asked) == fault
+
+
+def test_a_short_number_counts_as_an_offer():
+    grounds, asked = (
+        Grounds("weather", *facts_of([{"city": "York", "wind": "12", "date": "2024-05-01"}])),
+        room("ann: and in York").utterances,
+    )
+    assert grounds.fault("The wind will be 12 mph", asked, asked) is None
 
 
 def test_a_vague_request_gets_one_question_back_and_then_an_offer():

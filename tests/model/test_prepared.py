@@ -76,7 +76,15 @@ def test_where_no_graph_can_be_kept_torch_writes_and_says_so(folder, new_encoder
     monkeypatch.setattr(prepared, "cached_assets_path", lambda *_: folder / "config.json" / "assets")
     encoder = new_encoder()
     assert chances(encoder, built(encoder, folder))[0] is passes.Pass
-    assert "cannot be kept" in capsys.readouterr().err
+    assert "slower" in capsys.readouterr().err
+
+
+def test_a_damaged_graph_is_done_without_and_then_made_anew(folder, new_encoder):
+    encoder = new_encoder()
+    weights = prepared.prepare(built(encoder, folder)).with_name("weights")
+    weights.unlink()
+    weights.write_bytes(b"cut short")
+    assert [chances(encoder, built(encoder, folder))[0] for _ in range(2)] == [passes.Pass, passes.PreparedPass]
 
 
 def test_the_runtime_is_imported_only_after_its_telemetry_is_off():
