@@ -103,10 +103,13 @@ class Engine:
         own = profile_facts(turn.speaker.name, profile or ())
         grounds = self.router.route(query, sources_of(knowledge), own, skill, generator)
         decoder, manner = self.skilled(grounds.skill), self.router.style(style)
-        prompt = decoder.prompt(grounds.within(scene), grounds.notes, manner.examples(seed) if manner else ())
         memory = decoder.remember(gather([scene], self.encoder.text), self.encoder)
         earlier = [*room.utterances[-self.encoder.config.window :], *(line.utterance for line in scene.lines)]
-        candidates = writing.write(decoder, writing.Brief(prompt, memory, earlier, grounds, manner), count, generator)
+        for tried in grounds.attempts():
+            prompt = decoder.prompt(tried.within(scene), tried.notes, manner.examples(seed) if manner else ())
+            candidates = writing.write(decoder, writing.Brief(prompt, memory, earlier, tried, manner), count, generator)
+            if candidates[0].fault is None:
+                break
         return Reply(
             text=candidates[0].text,
             speaker=turn.speaker.name,

@@ -86,6 +86,10 @@ class Grounds(NamedTuple):
         _, key, value = self.fact.sources[0].triple
         return None if key == SAYS or len(value) > LONGEST_VALUE else value
 
+    def attempts(self) -> list["Grounds"]:
+        """If no sound reply comes of the background, as when each gives it as the answer, it is left out."""
+        return [self, self._replace(background=())] if self.background else [self]
+
     def within(self, scene: Scene) -> Scene:
         """What to read. With no fact to tell, earlier answers would only be mistaken for one."""
         lacking = self.skill == "knowledge" and self.fact is None

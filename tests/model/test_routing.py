@@ -66,3 +66,9 @@ def test_an_earlier_answer_is_not_passed_off_as_a_lacking_fact(shipped):
     log = room("ann: where does lost stuff go?", "bob>0: in the green crate", "ann>1: how do I wipe my disk on ubuntu?")
     reply = shipped.reply(log, "bob", knowledge=[HANDBOOK])
     assert (reply.sources, reply.context) == ((), ("2",))
+
+
+def test_the_speakers_own_job_is_not_given_to_a_relative(shipped):
+    profile = {"name": "Noor", "job": "locksmith", "city": "Ghent", "hobby": "rowing"}
+    reply = shipped.reply(room("ann: What does your brother do for a living?"), "bob", profile=profile)
+    assert not any(value in reply.text for value in profile.values()), reply.text
