@@ -39,6 +39,14 @@ class Utterance(msgspec.Struct, frozen=True, gc=False):
     edited: bool = False
     action: bool = False  # "/me waves": the text follows the speaker's name
 
+    @property
+    def lacks_addressee(self) -> bool:
+        return not self.addressees and self.addressee_confidence is None
+
+    @property
+    def needs_linking(self) -> bool:
+        return self.link in (None, "thread") or self.lacks_addressee
+
     def record(self, room: str) -> dict[str, Any]:
         """The utterance record, ready for JSON."""
         time, clock = (moment.isoformat() if moment is not None else None for moment in (self.time, self.clock))

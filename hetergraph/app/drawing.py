@@ -13,6 +13,7 @@ from hetergraph.app.sources import (
     Origin,
     RoomOption,
     SourceArgument,
+    linker,
 )
 
 commands = typer.Typer()
@@ -48,9 +49,7 @@ def draw(
     if thread is not None:
         thread = head.utterances[head.index(thread)].id
     if not no_link:
-        from hetergraph.engine import Engine
-
         start = max(0, len(head) - size - LEAD_IN) if thread is None else 0  # a thread may begin anywhere
-        whole = whole.holding((*Engine.load(model).link(head, start=start), *whole.utterances[len(head) :]))
+        whole = whole.holding((*linker([head], model)(head, start=start), *whole.utterances[len(head) :]))
     viz.draw(whole, output, view=view, last=last, at=at, thread=thread)
     print(output)

@@ -18,6 +18,7 @@ from hetergraph.app.sources import (
     Origin,
     RoomOption,
     SourceArgument,
+    linker,
 )
 from hetergraph.conversation import Room
 from hetergraph.errors import InputError
@@ -124,7 +125,7 @@ def export(
     if form is None:
         ending = output.suffix.lower().removeprefix(".") if output else ""
         form = ending if ending in writers.STREAMED else "jsonl"
-    linked = found if no_link else map(_engine(model).link, found)  # lazy, so that a bad --as or -o is told first
+    linked = found if no_link else map(linker(found, model), found)  # lazy, so that a bad --as or -o is told first
     writers.write(pseudonyms.pseudonymise(linked) if pseudonymise else linked, cast(writers.Form, form), output)
     _report_skipped(found)
 

@@ -1,6 +1,6 @@
 """The SOURCE argument that commands share, and the options that say how to read it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar, cast
@@ -114,3 +114,12 @@ def _column(pair: str) -> tuple[str, str]:
     if not (field and name):
         raise InputError(f"--column takes FIELD=NAME, such as text=body, not {pair!r}.")
     return field, name
+
+
+def linker(rooms: Sequence[Room], model: Path | None) -> Callable[..., Room]:
+    """`Engine.link`, for these rooms. If they are linked already, as a store's are, no model is loaded."""
+    if model is None and not any(said.needs_linking for room in rooms for said in room):
+        return lambda room, start=0: room
+    from hetergraph.engine import Engine
+
+    return Engine.load(model).link

@@ -15,6 +15,7 @@ from hetergraph.app.sources import (
     Origin,
     RoomOption,
     SourceArgument,
+    linker,
 )
 from hetergraph.conversation import Room, Utterance, short_ids
 from hetergraph.questions import unanswered
@@ -39,9 +40,7 @@ def threads(
 ) -> None:
     """Print the conversations that are tangled in a room."""
     log = Origin(source, room, format, date_order, column).one()
-    from hetergraph.engine import Engine
-
-    log = Engine.load(model).link(log)
+    log = linker([log], model)(log)
     if open_questions:
         questions, short = unanswered(log), short_ids(u.id for u in log)
         for question in questions:

@@ -25,10 +25,6 @@ class Guess(NamedTuple):
     confidence: float
 
 
-def lacks_addressee(utterance: Utterance) -> bool:
-    return not utterance.addressees and utterance.addressee_confidence is None
-
-
 def lanes(utterances: Sequence[Utterance]) -> Lanes:
     """The positions of the channel's own messages, and of each platform thread's, after its root."""
     roots = {utterance.root for utterance in utterances}
@@ -96,7 +92,7 @@ def infer(
         for row, guesses in zip(batch, decide(encoder, verdict, inside), strict=True):
             said = utterances[order[row]]
             parent, person = (None if guess.row is None else utterances[order[guess.row]] for guess in guesses)
-            if lacks_addressee(said):
+            if said.lacks_addressee:
                 answered = stated.get(said.reply_to or "", said) if said.link == "stated" else said
                 sure = named[row].called or ((answered.speaker,) if answered.speaker_id != said.speaker_id else ())
                 likely = (person.speaker,) if person else ()
@@ -125,7 +121,7 @@ def blocks(positions: list[int], window: int) -> Iterator[list[int]]:
 def link(encoder: Encoder, utterances: Sequence[Utterance], positions: Sequence[int]) -> list[Utterance]:
     """Fill in what the messages at `positions` lack. What is stated, or was inferred before, stays."""
     linked = list(utterances)
-    pending = [p for p in positions if linked[p].link in (None, "thread") or lacks_addressee(linked[p])]
+    pending = [p for p in positions if linked[p].needs_linking]
     by_lane = lanes(utterances) if pending else {}
     answered = {linked[position].reply_to for position in pending}
     stated = {utterance.id: utterance for utterance in utterances if utterance.id in answered}
