@@ -15,7 +15,12 @@ FILLER = re.compile(
 NUMBER = re.compile(r"\d+(?:\.\d+)*")
 NEGATION = re.compile(r"\b(?:no|not|never|cannot|nope)\b|n['’]t\b", re.IGNORECASE)
 ABUSE = re.compile(r"fuck|\b(?:shit|bitch|cunt|fag|nigg|retard|asshole|stfu|rtfm|idiot|moron)", re.IGNORECASE)
-MILD = [{None}, {"filler", "offers nothing", "ignores the request", "garbled"}, {"cut off", "parroting"}, {"loop"}]
+MILD: list[set[str | None]] = [
+    {None},
+    {"filler", "offers nothing", "ignores the request", "garbled"},
+    {"cut off", "parroting"},
+    {"loop"},
+]
 
 
 def gravity(flaw: str | None) -> int:
