@@ -1,5 +1,6 @@
 """The graph view: interlocutors on the left, utterances in order down the middle, reply edges on the right."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -27,6 +28,7 @@ from hetergraph.viz.sheet import (
 )
 from hetergraph.wording import counted
 
+FOLDERS = re.compile(r"^(?:[A-Za-z]:)?[/\\].*[/\\]")  # of a full path, which would crowd out the file's name
 LABEL, LEFT, RIGHT = 78.0, 206.0, 566.0  # the widest name of an interlocutor; the two sides of the cards
 RADIUS, PAD, GAP = 8.5, 10.0, 5.0
 SPEAK, ADDRESS, REPLY = 1.8, 0.7, 0.9  # line weights
@@ -103,7 +105,8 @@ def reply_cards(excerpt: Excerpt, reply: Reply) -> list[Card]:
         subject, relation, value = source.triple
         about = speaker if subject == reply.speaker else excerpt.room.person(subject)
         heading = f"{subject} · {relation}"
-        triples.append(Card(("triple", str(rank)), heading, source.origin, value, speaker, [about] if about else []))
+        origin = FOLDERS.sub("", source.origin)
+        triples.append(Card(("triple", str(rank)), heading, origin, value, speaker, [about] if about else []))
     answered = [] if reply.reply_to is None else [("utterance", reply.reply_to)]
     written = Card(
         WRITTEN,

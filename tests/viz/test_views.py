@@ -102,6 +102,11 @@ def test_a_newcomers_reply_that_read_nothing_is_legible():
     assert_legible(draw(KITCHEN, reply=reply))
 
 
+def test_a_source_with_a_full_path_is_shown_by_its_files_name():
+    deep = Source(Triple("soup", "contains", "leeks"), "/folder" * 20 + "/recipes.csv:4")
+    assert "recipes.csv:4" in words(draw(KITCHEN, reply=replace(REPLY, sources=(deep,))))
+
+
 def test_a_thread_is_chosen_by_any_of_its_messages():
     shown = words(draw(KITCHEN, thread="keys-2"))
     assert "One thread of 2 messages" in shown and "I lost my keys" in shown and "soup" not in shown
