@@ -72,7 +72,7 @@ def llama_shape(config: dict[str, Any]) -> Shape | None:
         heads=heads,
         kv_heads=config.get("num_key_value_heads") or heads,
         head_size=config.get("head_dim") or width // heads,
-        epsilon=config["rms_norm_eps"],
+        epsilon=config.get("rms_norm_eps", 1e-6),
         rope_base=(config | rope).get("rope_theta", 10_000),
     )
 
