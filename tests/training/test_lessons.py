@@ -61,8 +61,8 @@ def test_a_skill_learns_its_lessons_and_leaves_chat_and_the_pretrained_heads_alo
     assert [checkpoint.fingerprint(part.state_dict()) for part in parts] == pretrained
 
 
-def test_a_lesson_read_after_an_earlier_turn_of_its_dialogue_has_the_same_loss(engine):
-    decoder, later = engine.skilled("knowledge"), LESSON._replace(history=[*LESSON.history, LESSON.reply, "and then?"])
+def test_a_lesson_read_after_an_earlier_turn_of_its_dialogue_has_the_same_loss(chat):
+    decoder, later = grounded(chat, 8), LESSON._replace(history=[*LESSON.history, LESSON.reply, "and then?"])
     first = lessons.read(decoder, LESSON)
     alone, resumed = (lessons.surprise(decoder, lessons.read(decoder, later, earlier)) for earlier in (None, first))
     torch.testing.assert_close(resumed, alone, atol=1e-3, rtol=1e-3)

@@ -26,7 +26,7 @@ def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manager")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(routed, "sources", lambda corpora: [(routed.written(), 96)])
-        manager = routing.train_manager(folder, Bag(), folder / "snapshot", Schedule(steps=200, rate=1e-2))
+        manager = routing.train_manager(folder, Bag(), folder / "snapshot", Schedule(steps=500, rate=1e-2))
     manager.save(folder / "manager.safetensors")
     return folder / "manager.safetensors"
 
