@@ -4,7 +4,6 @@ import json
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 import torch
@@ -18,7 +17,7 @@ from hetergraph.training import corpora, grounded, personas
 from hetergraph.training.corpora import some
 from hetergraph.training.feelings import exchanges, feelings
 from hetergraph.training.goals import goals
-from hetergraph.training.lessons import Lesson, LessonTask, PointingTask
+from hetergraph.training.lessons import Lesson, LessonTask, PointingTask, by_dialogue
 from hetergraph.training.loop import Schedule, fit
 from hetergraph.training.teacher import consoled
 
@@ -75,7 +74,7 @@ def persona_lessons(folder: Path) -> list[Lesson]:
 
 def goal_lessons(folder: Path, skill: str) -> list[Lesson]:
     """The skill's own, then those for the shared adapter. Dialogues stay whole, so that each is read only once."""
-    dialogues = [[*run] for _, run in groupby(goals(folder, skill), key=lambda lesson: lesson.opening)]
+    dialogues = by_dialogue(goals(folder, skill))
     return [lesson for run in some(dialogues, len(dialogues)) for lesson in run][: OWN_GOAL + SHARED_GOAL]
 
 

@@ -46,6 +46,10 @@ class Lesson(NamedTuple):
         return Scene(Turn(0, Person(speaker, speaker), Person(to, to), "0"), lines, torch.empty(0))
 
 
+def by_dialogue(lessons: Sequence[Lesson]) -> list[list[Lesson]]:
+    return [[*run] for _, run in groupby(lessons, key=lambda lesson: lesson.opening)]
+
+
 class Reading(NamedTuple):
     """A lesson, after the backbone."""
 
@@ -137,7 +141,7 @@ class LessonTask(Task):
         self.skill, self.size = decoder.skill, size
         self.frozen = (decoder,)  # in a tuple, so that only its skill is trained and saved
         rng, passes = random.Random(schedule.seed), 1 + schedule.steps * size // len(lessons)
-        dialogues = [[*run] for _, run in groupby(lessons, key=lambda lesson: lesson.opening)]
+        dialogues = by_dialogue(lessons)
         self.lessons = [
             lesson for _ in range(passes) for run in rng.sample(dialogues, len(dialogues)) for lesson in run
         ]
